@@ -1,0 +1,6 @@
+"""`python -m clinrex`."""
+
+from clinrex.cli.main import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Floor 5: scores, intervals and agreement."""

@@ -1,0 +1,1 @@
+"""Floor 5: a module for each file format."""

@@ -1,0 +1,170 @@
+"""The built-in words: how quantities are written, and the cues that change what a mention means.
+
+English and Spanish come first, with the commonest Italian, Portuguese, French and German beside them.
+Nothing here names a disease, a drug or a test. Entries match in any letter case, with or without accents.
+"""
+
+
+def _listed(entries: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(entry.strip() for entry in entries.split(",")))
+
+
+def _counted(first: int, step: int, *languages: str) -> dict[str, int]:
+    return {word: first + step * at for words in languages for at, word in enumerate(words.split())}
+
+
+NUMBER_WORDS = {
+    **_counted(
+        0,
+        1,
+        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+        "sixteen seventeen eighteen nineteen",
+        "cero uno dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince dieciséis "
+        "diecisiete dieciocho diecinueve veinte veintiuno veintidós veintitrés veinticuatro veinticinco "
+        "veintiséis veintisiete veintiocho veintinueve",
+        "zero uno due tre quattro cinque sei sette otto nove dieci undici dodici",
+        "zéro un deux trois quatre cinq six sept huit neuf dix onze douze",
+        "zero um dois três quatro cinco seis sete oito nove dez onze doze",
+        "zero eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
+    ),
+    **_counted(
+        20,
+        10,
+        "twenty thirty forty fifty sixty seventy eighty ninety hundred",
+        "veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa cien",
+    ),
+    "una": 1,
+}
+ROMAN_NUMERALS = _counted(1, 1, "i ii iii iv v vi vii viii ix x xi xii")
+
+COMPARATORS = {
+    ">": _listed(
+        ">, greater than, more than, higher than, older than, longer than, larger than, above, over, "
+        "exceeding, exceeds, in excess of, mayor de, mayor que, mayor a, mayores de, mayores a, más de, "
+        "superior a, superiores a, por encima de, maggiore di, superiore a, più di, oltre, maior que, "
+        "mais de, acima de, supérieur à, supérieure à, plus de, größer als, mehr als, über"
+    ),
+    "<": _listed(
+        "<, less than, fewer than, lower than, younger than, shorter than, smaller than, below, under, "
+        "menor de, menor que, menor a, menores de, menores a, menos de, inferior a, inferiores a, "
+        "por debajo de, minore di, inferiore a, meno di, abaixo de, inférieur à, inférieure à, moins de, "
+        "kleiner als, weniger als, unter"
+    ),
+    ">=": _listed(
+        "≥, >=, =>, >/=, > or =, at least, no less than, not less than, minimum of, minimum, "
+        "greater than or equal to, greater or equal to, more than or equal to, equal to or greater than, "
+        "al menos, por lo menos, como mínimo, mínimo de, mínimo, a partir de, mayor o igual a, "
+        "mayor o igual que, igual o mayor a, igual o superior a, superior o igual a, almeno, pelo menos, "
+        "au moins, mindestens"
+    ),
+    "<=": _listed(
+        "≤, <=, =<, </=, < or =, at most, up to, no more than, not more than, no greater than, maximum of, "
+        "maximum, less than or equal to, less or equal to, equal to or less than, hasta, como máximo, "
+        "máximo de, máximo, no más de, menor o igual a, menor o igual que, igual o menor a, "
+        "igual o inferior a, inferior o igual a, fino a, até, höchstens"
+    ),
+    "~": _listed(
+        "~, ≈, ∼, about, around, approximately, approx, roughly, nearly, almost, aproximadamente, aprox, "
+        "alrededor de, cerca de, en torno a, unos, unas, casi, circa, environ, etwa"
+    ),
+}
+"""What stands before a number to make it a bound or an estimate."""
+
+TRAILING_COMPARATORS = {
+    ">=": _listed(
+        "or more, or greater, or higher, or above, or older, or over, or longer, and above, and older, "
+        "and over, and up, o más, o mayor, o mayores, o superior, en adelante, o più, ou mais, ou plus, "
+        "oder mehr"
+    ),
+    "<=": _listed(
+        "or less, or fewer, or lower, or below, or younger, or under, and below, and under, and younger, "
+        "o menos, o menor, o menores, o inferior, o meno, ou menos, ou moins, oder weniger"
+    ),
+}
+
+RANGE_OPENERS = _listed("between, from, entre, desde, tra, fra, zwischen")
+RANGE_JOINERS = _listed("-, ~, to, through, thru, a, hasta, bis")
+CONJUNCTIONS = _listed("and, or, y, o, e, u, ou, et, ed, und, oder")
+
+UNITS = _listed(
+    "%, ‰, °, ℃, ℉, percent, kg, kgs, g, gr, gm, gms, mg, mgs, mgr, µg, ug, mcg, ng, pg, lb, lbs, oz, "
+    "kilo, kilos, kilogram, kilograms, kilogramos, gram, grams, gramo, gramos, grammi, milligram, "
+    "milligrams, miligramos, microgram, micrograms, microgramos, pound, pounds, libras, ounces, l, dl, cl, "
+    "ml, µl, ul, mcl, fl, cc, liter, liters, litre, litres, litro, litros, litri, milliliter, milliliters, "
+    "mililitros, m, cm, cms, mm, µm, nm, km, ft, m², cm², mm², cm³, mm³, mmc, meter, meters, metres, metro, "
+    "metros, centimeters, centimetres, centímetros, millimeters, millimetres, milímetros, inch, inches, "
+    "feet, mol, mmol, µmol, umol, nmol, pmol, meq, mosm, u, iu, ui, mu, miu, mui, µu, µiu, µui, uiu, ku, "
+    "unit, units, unidad, unidades, unità, mmhg, hg, cmh, kpa, torr, c, f, degrees, grados, gradi, celsius, "
+    "fahrenheit, bpm, lpm, rpm, ppm, beats, breaths, latidos, respiraciones, battiti, hz, mv, ms, msec, gy, "
+    "cgy, mbq, mci, kcal, cal, watts, cells, células, cellule, copies, copias, copie, cfu, ufc, hpf, "
+    "points, puntos, punti, tablet, tablets, tab, tabs, capsule, capsules, comprimido, comprimidos, "
+    "cápsulas, drops, gotas, puffs, pack, packs, paquete, paquetes"
+)
+TIME_UNITS = _listed(
+    "s, sec, secs, second, seconds, seg, segundo, segundos, secondi, min, mins, minute, minutes, minuto, "
+    "minutos, minuti, minuten, h, hr, hrs, hs, hour, hours, hora, horas, ora, ore, heure, heures, stunden, "
+    "d, day, days, día, días, giorno, giorni, die, jour, jours, tag, tage, tagen, wk, wks, week, weeks, "
+    "semana, semanas, settimana, settimane, semaine, semaines, woche, wochen, mo, mos, month, months, mes, "
+    "meses, mese, mesi, mois, monat, monate, monaten, yr, yrs, yo, year, years, año, años, anno, anni, ans, "
+    "jahr, jahre, jahren"
+)
+MONTHS = _listed(
+    "january, february, march, april, may, june, july, august, september, october, november, december, jan, "
+    "feb, apr, aug, oct, nov, dec, enero, febrero, marzo, abril, mayo, junio, julio, agosto, septiembre, "
+    "octubre, noviembre, diciembre, gennaio, febbraio, aprile, maggio, giugno, luglio, settembre, ottobre, "
+    "novembre, dicembre, janeiro, fevereiro, março, maio, junho, julho, setembro, outubro, novembro, "
+    "dezembro, janvier, février, mars, avril, mai, juin, juillet, août, septembre, octobre, décembre"
+)
+FREQUENCIES = _listed(
+    "daily, weekly, monthly, hourly, nightly, once, twice, times, every, each, per, q, qd, bid, tid, qid, "
+    "qhs, prn, cada, vez, veces, diario, diaria, diarios, diarias, semanal, semanales, mensual, ogni, volte, "
+    "fois, täglich"
+)
+GRADES = _listed(
+    "class, classes, grade, grades, stage, stages, type, level, score, clase, clases, grado, estadio, tipo, "
+    "nivel, puntuación, classe, stadio, punteggio, stade, grau, grad, stadium"
+)
+
+NEGATIONS = _listed(
+    "no, not, non, never, none, without, denies, denied, deny, denying, negative, neither, nor, unable, "
+    "cannot, can't, couldn't, doesn't, didn't, don't, isn't, wasn't, hasn't, won't, absent, absence, failed, "
+    "fails, sin, ni, nunca, jamás, niega, negó, negativo, negativa, ningún, ninguna, ninguno, ausencia, "
+    "incapaz, tampoco, senza, nega, assenza, não, sem, pas, sans, aucun, aucune, kein, keine, nicht, ohne"
+)
+INTENTIONS = _listed(
+    "if, unless, should, would, goal, goals, target, aim, predicted, expected, anticipated, recommend, "
+    "recommended, advised, plan, planned, si, objetivo, meta, previsto, prevista, predicho, esperado, "
+    "esperada, recomienda, recomendado, debe, obiettivo, objectif, ziel, falls"
+)
+REFERENCES = _listed(
+    "normal, reference, ref, range, limit, limits, uln, nv, vn, normales, referencia, rango, límite, lsn, "
+    "normale, normali, riferimento, norme"
+)
+CONTRASTS = _listed("but, however, although, though, except, pero, aunque, salvo, excepto, ma, mas, aber")
+STOPS = _listed("., ;, !, ?")
+LINKS = _listed(
+    "of, was, is, were, are, at, with, the, an, as, in, on, for, by, de, del, la, el, los, las, en, con, "
+    "por, para, al, es, era, fue, di, della, il, da, do, com, du, des, le, les, avec, von, mit, der"
+)
+
+TERMS: dict[str, tuple[str, ...]] = {
+    "number word": tuple(NUMBER_WORDS),
+    "roman numeral": tuple(ROMAN_NUMERALS),
+    "comparator": tuple(entry for entries in COMPARATORS.values() for entry in entries),
+    "or more or less": tuple(entry for entries in TRAILING_COMPARATORS.values() for entry in entries),
+    "between": RANGE_OPENERS,
+    "to": RANGE_JOINERS,
+    "and or": CONJUNCTIONS,
+    "unit": UNITS,
+    "time unit": TIME_UNITS,
+    "month": MONTHS,
+    "frequency": FREQUENCIES,
+    "grade": GRADES,
+    "negation": NEGATIONS,
+    "intention": INTENTIONS,
+    "reference": REFERENCES,
+    "contrast": CONTRASTS,
+    "stop": STOPS,
+    "small word": LINKS,
+}
+"""The lists that a pattern can name, as in `{unit}`."""

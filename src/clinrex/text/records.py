@@ -1,0 +1,75 @@
+"""The records that pass between the floors. Offsets are code points into the untouched text."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+MOST_CHARACTERS = 5_000_000
+"""The longest note that is read: about 1,500 pages."""
+
+
+class Note(NamedTuple):
+    """A text to read. `carried` holds the cells of the columns that the user wants in the results."""
+
+    text: str
+    id: str | None = None
+    group: str | None = None
+    carried: tuple[Any, ...] = ()
+
+
+class Span(NamedTuple):
+    """A labelled stretch of a text, end exclusive."""
+
+    start: int
+    end: int
+    label: str = "value"
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A reviewed text, with its spans, its class (`label`) or the value typed for it (`typed`).
+
+    No spans, or `typed=""`, means that the reviewer found no value. Unreviewed texts are never examples.
+    `place` says where it came from ("labels.jsonl line 12"), for messages.
+    """
+
+    text: str
+    spans: tuple[Span, ...] = ()
+    label: str | None = None
+    typed: str | None = None
+    id: str | None = None
+    group: str | None = None
+    annotator: str | None = None
+    place: str | None = field(default=None, compare=False)
+
+
+class Value(NamedTuple):
+    """An extracted value. `rules` holds the ids of the rules that fired on it."""
+
+    label: str
+    start: int
+    end: int
+    text: str
+    comparator: str | None
+    value: float | None
+    low: float | None
+    high: float | None
+    unit: str | None
+    confidence: float
+    rules: tuple[int, ...]
+
+
+class Cue(NamedTuple):
+    """Where a classifier's rule matched."""
+
+    rule: int
+    start: int
+    end: int
+
+
+class Decision(NamedTuple):
+    """A classifier's answer for one note."""
+
+    label: str | None
+    confidence: float | None
+    decided_by: str
+    rules: tuple[Cue, ...]
