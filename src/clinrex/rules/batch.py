@@ -1,0 +1,129 @@
+"""A batch of notes as models read it: tokenised once, however many models there are, and only if needed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+
+from clinrex.errors import InputError
+from clinrex.rules.alphabet import Alphabet
+from clinrex.rules.pattern import NUMBER, Family, Leaf, Word
+from clinrex.rules.scan import GLUED, Array, Tokens, scan
+from clinrex.text.keywords import keyword_regex
+from clinrex.text.records import MOST_CHARACTERS
+from clinrex.text.tokens import TOKEN, fold, fold_character
+
+BATCH_CHARACTERS = 250_000
+"""About how much text is tokenised at once: small enough for the processor's cache."""
+
+
+def parts(
+    texts: Sequence[str], keyword_sets: Iterable[tuple[str, ...]]
+) -> Iterator[tuple[list[int], Tokens]]:
+    """The texts that any of these models may have something to read in, tokenised a part at a time.
+
+    Each part comes with the positions of its texts in `texts`.
+    """
+    keyword_sets = list(keyword_sets)
+    wanted: Iterable[int] = range(len(texts))
+    if all(keyword_sets) and sum(map(len, texts)) > BATCH_CHARACTERS:
+        wanted = _may_hit(texts, tuple(keyword for keywords in keyword_sets for keyword in keywords))
+    part: list[int] = []
+    size = 0
+    for at in wanted:
+        if len(texts[at]) > MOST_CHARACTERS:
+            raise InputError(
+                f"text {at + 1} is longer than {MOST_CHARACTERS:,} characters. Split it into notes."
+            )
+        part.append(at)
+        size += len(texts[at]) + 3
+        if size >= BATCH_CHARACTERS:
+            yield part, scan([texts[at] for at in part])
+            part, size = [], 0
+    if part:
+        yield part, scan([texts[at] for at in part])
+
+
+def in_windows(tokens: Tokens, keywords: tuple[str, ...], words: int) -> Tokens:
+    """The windows of `text.keywords.windows`, each as a piece."""
+    if not keywords:
+        return tokens
+    first, stop = keyword_hits(tokens, keywords)
+    if not len(first):
+        return tokens.pieces(first, stop)
+    heads = np.flatnonzero(tokens.spacing != GLUED)
+    text = tokens.borders.searchsorted(first)
+    low = heads.take(heads.searchsorted(first, side="right") - 1 - words, mode="clip")
+    high = heads.take(heads.searchsorted(stop) + words, mode="clip")
+    low, high = np.maximum(low, tokens.borders[text - 1] + 1), np.minimum(high, tokens.borders[text])
+    apart = np.concatenate(([True], low[1:] > high[:-1], [True]))
+    return tokens.pieces(low[apart[:-1]], high[apart[1:]])
+
+
+def keyword_hits(tokens: Tokens, keywords: tuple[str, ...]) -> tuple[Array, Array]:
+    """The runs of tokens that keywords stand on. The regex is tried only where a keyword's first token is."""
+    alphabet = _openings(keywords)
+    symbols = alphabet.table(tokens.vocabulary)
+    tried = np.flatnonzero(np.array(alphabet.bits, bool).take(symbols.take(tokens.ids)))
+    limits = tokens.starts[tokens.borders[tokens.borders.searchsorted(tried)]]
+    match, first, ends, reached = keyword_regex(keywords).match, [], [], 0
+    for at, start, limit in zip(tried.tolist(), tokens.starts[tried].tolist(), limits.tolist(), strict=True):
+        if start >= reached and (hit := match(tokens.folded, start, limit)):
+            reached = hit.end()
+            first.append(at)
+            ends.append(reached)
+    return np.array(first, np.intp), tokens.starts.searchsorted(np.array(ends, np.intp))
+
+
+@lru_cache(maxsize=64)
+def _openings(keywords: tuple[str, ...]) -> Alphabet:
+    tests: dict[Leaf, int] = {}
+    for keyword in map(fold, keywords):
+        head = TOKEN.findall(keyword)[0]
+        if head[0].isdecimal():
+            tests[NUMBER] = 1
+        else:
+            tests[Family(keyword) if keyword == f"{head}*" and head.isalnum() else Word(head)] = 1
+    return Alphabet(tests)
+
+
+def _may_hit(texts: Sequence[str], keywords: tuple[str, ...]) -> list[int]:
+    """The texts that RE2 cannot rule out, reading them as they are."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    try:
+        column = pa.array(texts, pa.large_string())
+    except UnicodeEncodeError:  # Half a surrogate pair has no UTF-8 form.
+        return list(range(len(texts)))
+    return pc.indices_nonzero(pc.match_substring_regex(column, _sieve(keywords))).to_pylist()
+
+
+@lru_cache(maxsize=64)
+def _sieve(keywords: tuple[str, ...]) -> str:
+    """An RE2 regex that matches wherever a keyword could: any spelling of it, not inside an ASCII word."""
+    spellings = _spellings()
+    dropped = r"[\p{Mn}\p{Cf}]*"
+
+    def spelt(character: str) -> str:
+        if character == " ":
+            return rf"(?:[{spellings[' ']}{spellings[chr(10)]}]{dropped})+"
+        return f"[{spellings.get(character, '')}\\x{{{ord(character):x}}}]{dropped}"
+
+    options = [
+        "".join(map(spelt, keyword.removesuffix("*"))) + ("" if keyword.endswith("*") else "(?:[^a-zA-Z]|$)")
+        for keyword in map(fold, keywords)
+    ]
+    return f"(?:^|[^a-zA-Z])(?:{'|'.join(options)})"
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    """For each folded character, all that fold to it, as the inside of an RE2 character class."""
+    spellings: dict[str, str] = defaultdict(str)
+    for code in range(0x20000):
+        character = chr(code)
+        if (folded := fold_character(character)) != character or character.isspace():
+            spellings[folded] += f"\\x{{{code:x}}}"
+    return dict(spellings)

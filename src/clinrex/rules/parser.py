@@ -1,0 +1,218 @@
+"""Reads the readable form of patterns and rules, and refuses what could not be matched in linear time."""
+
+import re
+from collections.abc import Mapping
+from math import prod
+from typing import NoReturn, get_args
+
+from clinrex.errors import InputError
+from clinrex.rules.pattern import (
+    KINDS,
+    LINE_BREAK,
+    SPACINGS,
+    Choice,
+    Family,
+    Gap,
+    Kind,
+    Pattern,
+    Phrase,
+    Range,
+    Repeat,
+    ShortWord,
+    Spacing,
+    Term,
+    choice,
+    literal,
+    phrase,
+    reach,
+)
+from clinrex.rules.rule import Condition, Place
+from clinrex.rules.terms import term
+from clinrex.text import lexicon
+from clinrex.text.tokens import LETTER, fold
+
+MOST_TOKENS = 100
+MOST_DEPTH = 20
+MOST_PATHS = 1_000_000
+MOST_LEAVES = 100_000
+
+_PIECE = re.compile(
+    r"""(?P<quoted>'[^']++'|"[^"]++")|(?P<times>\{\d{1,3},\d{1,3}\})|(?P<named>\{[^{}]*+\})"""
+    r"""|(?P<bare>[^\s()|&?{}'"]++(?:'[^\s()|&?{}'"]++)?)|\S"""
+)
+_CUT = r"(\d{1,15}(?:\.\d{1,15})?)"
+_RANGE = re.compile(rf"number ?(?:(?:≥|>=) ?{_CUT})?(?: and )?(?:< ?{_CUT})?")
+_GAP = re.compile(r"up to (\d{1,3}) words?((?:, no [^,]++)*+)")
+_SHORT_WORD = re.compile(r"word of up to ([1-9]\d?) letters?")
+_PLACE = re.compile(rf"\s*+({'|'.join(get_args(Place))})\b", re.IGNORECASE)
+_REGEX_SYNTAX = re.compile(r"\\|\[.*\]|[^\d]\+$|\.\*|^\^|\$$")
+
+
+def parse(source: str, terms: Mapping[str, Term] | None = None) -> Pattern:
+    """Read a pattern. `terms` are a model's own named patterns, which go before the lexicon's."""
+    reader = _Reader(source, terms or {})
+    pattern = reader.whole_pattern()
+    reader.expect_end()
+    return pattern
+
+
+def parse_conditions(source: str, terms: Mapping[str, Term] | None = None) -> tuple[Condition, ...]:
+    """Read a rule such as `preceded by unable {up to 4 words} & followed by mets`."""
+    reader = _Reader(source, terms or {})
+    conditions = [reader.condition()]
+    while reader.take("&"):
+        conditions.append(reader.condition())
+    reader.expect_end()
+    return tuple(conditions)
+
+
+class _Reader:
+    def __init__(self, source: str, terms: Mapping[str, Term]) -> None:
+        self.source = source
+        self.terms = terms
+        self.piece = _PIECE.search(source)
+
+    @property
+    def at(self) -> int:
+        return self.piece.start() if self.piece else len(self.source)
+
+    def fail(self, cause: str, at: int | None = None) -> NoReturn:
+        raise InputError(f"character {(self.at if at is None else at) + 1} of the pattern: {cause}")
+
+    def advance(self) -> None:
+        self.piece = self.piece and _PIECE.search(self.source, self.piece.end())
+
+    def take(self, sign: str) -> bool:
+        found = self.piece is not None and self.piece[0] == sign
+        if found:
+            self.advance()
+        return found
+
+    def expect_end(self) -> None:
+        if self.piece:
+            self.fail(f"unexpected {self.piece[0]}. To match the sign itself, put it in quotes.")
+
+    def condition(self) -> Condition:
+        found = _PLACE.match(self.source, self.at)
+        if not found:
+            self.fail(f"a condition begins with one of: {', '.join(get_args(Place))}.")
+        self.piece = _PIECE.search(self.source, found.end())
+        place = next(place for place in get_args(Place) if place == found[1].casefold().replace("ı", "i"))
+        return Condition(place, self.whole_pattern())
+
+    def whole_pattern(self) -> Pattern:
+        start = self.at
+        pattern = self.options(0)
+        leaves, paths = _cost(pattern)
+        if leaves > MOST_LEAVES or reach(pattern) > MOST_TOKENS:
+            self.fail(f"it is too long. Keep a pattern within {MOST_TOKENS} words.", start)
+        if paths > MOST_PATHS:
+            self.fail("it has too many gaps and repeats to match quickly. Use fewer or shorter ones.", start)
+        return pattern
+
+    def options(self, depth: int) -> Pattern:
+        if depth > MOST_DEPTH:
+            self.fail(f"brackets are nested more than {MOST_DEPTH} deep.")
+        options = [self.parts(depth)]
+        while self.take("|"):
+            options.append(self.parts(depth))
+        return choice(options)
+
+    def parts(self, depth: int) -> Pattern:
+        parts = []
+        while self.piece and self.piece[0] not in ("|", ")", "&"):
+            parts.append(self.repeated(self.part(self.piece, depth)))
+        if not parts:
+            self.fail("a word, a quoted sign or a {name} is missing here.")
+        return phrase(parts)
+
+    def repeated(self, part: Pattern) -> Pattern:
+        if self.take("?"):
+            return Repeat(part, 0, 1)
+        if not (self.piece and self.piece.lastgroup == "times"):
+            return part
+        least, most = map(int, self.piece[0][1:-1].split(","))
+        if not 0 < most <= MOST_TOKENS or least > most:
+            self.fail(f"a repeat is {{least,most}}, with most between 1 and {MOST_TOKENS}.")
+        self.advance()
+        return Repeat(part, least, most)
+
+    def part(self, piece: re.Match[str], depth: int) -> Pattern:
+        if self.take("("):
+            pattern = self.options(depth + 1)
+            if not self.take(")"):
+                self.fail("this ( is never closed.", piece.start())
+            return pattern
+        match piece.lastgroup:
+            case "quoted":
+                pattern = literal(piece[0][1:-1])
+            case "bare":
+                pattern = self.bare(piece[0])
+            case "named":
+                pattern = self.named(" ".join(piece[0][1:-1].lower().split()))
+            case _:
+                self.fail(f"unexpected {piece[0]}. To match the sign itself, put it in quotes.")
+        if pattern == Phrase(()):
+            self.fail("there is nothing to match here. For white space, write {space} or {line break}.")
+        self.advance()
+        return pattern
+
+    def bare(self, text: str) -> Pattern:
+        if "*" in text and text.strip("*") and re.fullmatch(rf"(?:{LETTER}|\*)++", fold(text)):
+            return Family(text.lower())
+        if "*" in text or text == "+":
+            self.fail(
+                "a repeat with no limit cannot be matched in linear time. "
+                "Give a limit, as in {1,5} or {up to 5 words}, or put the sign in quotes."
+            )
+        if _REGEX_SYNTAX.search(text):
+            self.fail("this is regex syntax. Write {number}, {word} or smok*, or put the signs in quotes.")
+        return literal(text)
+
+    def named(self, name: str) -> Pattern:
+        if found := _GAP.fullmatch(name):
+            without = [self.plain_name(barrier) for barrier in found[2].split(", no ")[1:]]
+            if any(isinstance(barrier, Spacing) and barrier != LINE_BREAK for barrier in without):
+                self.fail("the only white space that a gap can leave out is a line break.")
+            return Gap(int(found[1]), tuple(without))
+        if found := _SHORT_WORD.fullmatch(name):
+            return ShortWord(int(found[1]))
+        if (found := _RANGE.fullmatch(name)) and any(found.groups()):
+            low, high = (None if cut is None else float(cut) for cut in found.groups())
+            if high is not None and (low or 0) >= high:
+                self.fail("no number lies in this range.")
+            return Range(low, high)
+        return self.plain_name(name)
+
+    def plain_name(self, name: str) -> Kind | Term | Spacing:
+        if name in KINDS:
+            return Kind(name)
+        if name in SPACINGS:
+            return Spacing(name)
+        if name in self.terms:
+            return self.terms[name]
+        if name in lexicon.TERMS:
+            return term(name)
+        known = ", ".join(dict.fromkeys([*KINDS, *SPACINGS, *self.terms, *lexicon.TERMS]))
+        self.fail(
+            f"{{{name}}} is not known. Use {{number ≥ 30 and < 40}}, {{up to 4 words}}, or one of: {known}."
+        )
+
+
+def _cost(pattern: Pattern) -> tuple[int, int]:
+    """A pattern's leaves once repeats are spelt out, and the ways in which a regex may try to match it."""
+    match pattern:
+        case Phrase(children) | Choice(children):
+            costs = [_cost(child) for child in children]
+            paths = [each for _, each in costs]
+            # Options that are plain words exclude each other, so they add no ways.
+            ways = prod(paths) if isinstance(pattern, Phrase) else 1 + sum(each - 1 for each in paths)
+            return sum(leaves for leaves, _ in costs), min(ways, MOST_PATHS + 1)
+        case Repeat(part, least, most):
+            leaves, each = _cost(part)
+            return leaves * most, min(sum(each**times for times in range(least, most + 1)), MOST_PATHS + 1)
+        case Term(_, inner):
+            return _cost(inner)
+        case Gap(most):
+            return most, most + 1
+    return 1, 1

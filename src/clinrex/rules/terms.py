@@ -1,0 +1,27 @@
+"""The named patterns that rules can use: the lexicon's lists, and a model's own keywords."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from clinrex.rules.pattern import Pattern, Term, choice, literal, walk
+from clinrex.text import lexicon
+
+
+@cache
+def term(name: str) -> Term:
+    """One of the lexicon's lists."""
+    return Term(name, choice(map(literal, lexicon.TERMS[name])))
+
+
+def keyword_term(keywords: Iterable[str]) -> Term:
+    return Term("keyword", choice(map(literal, keywords)))
+
+
+def terms_in(patterns: Iterable[Pattern]) -> dict[str, Term]:
+    """The terms that these patterns use, by name, each after those that it uses itself."""
+    found: dict[str, Term] = {}
+    for pattern in patterns:
+        for node in reversed(list(walk(pattern))):
+            if isinstance(node, Term):
+                found.setdefault(node.name, node)
+    return found
