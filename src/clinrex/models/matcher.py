@@ -1,0 +1,102 @@
+"""The batch runtime of an extractor: finds one label's candidates and the rules that fire on them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from clinrex.models.choosing import Candidate
+from clinrex.rules.automaton import Automaton
+from clinrex.rules.pattern import Pattern, Phrase
+from clinrex.rules.rule import Rule
+from clinrex.rules.scan import Array, Tokens
+
+_MOST_ORIGINS = 100_000
+
+
+class Matcher:
+    """Each rule is a bit. An automaton for each side of a value says which rules' conditions hold there."""
+
+    def __init__(self, candidates: Pattern, rules: Sequence[Rule]) -> None:
+        self._candidates = Automaton([candidates])
+        self._rules = [rule for rule in rules if rule.enabled]
+        self._ids = np.array([rule.id for rule in self._rules], np.intp)
+        self._before = self._sides("preceded by")
+        self._after = self._sides("followed by")
+        self._inside = self._sides("starts with", "contains", "ends with", "is")
+        points = np.zeros(len(self._rules) // 64 * 64 + 64, np.int32)
+        points[: len(self._rules)] = [rule.points for rule in self._rules]
+        bits = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0, bitorder="little")
+        self._points_by_byte = points.reshape(-1, 8) @ bits.astype(np.int32)
+        self._all = _as_set([True] * len(self._rules))
+
+    def scored(self, tokens: Tokens, threshold: int) -> Iterator[tuple[int, Candidate]]:
+        """The candidates that reach a threshold, each with the number of its text."""
+        origins = np.flatnonzero(tokens.ids)
+        for at in range(0, len(origins), _MOST_ORIGINS):
+            first, stop = self.candidates(tokens, origins[at : at + _MOST_ORIGINS])
+            if not len(first):
+                continue
+            fired = self.fired(tokens, first, stop)
+            points = self.points(fired)
+            kept = np.flatnonzero(points >= threshold)
+            texts, starts, ends = tokens.locate(first[kept], stop[kept])
+            columns = points[kept].tolist(), starts.tolist(), ends.tolist(), self._listed(fired[kept])
+            yield from zip(texts.tolist(), zip(*columns, strict=True), strict=True)
+
+    def candidates(self, tokens: Tokens, origins: Array | None = None) -> tuple[Array, Array]:
+        """Each candidate's first token, and the token after its last."""
+        _, first, lengths = self._candidates.matches(tokens, origins)
+        return first[lengths > 0], (first + lengths)[lengths > 0]
+
+    def fired(self, tokens: Tokens, first: Array, stop: Array) -> Array:
+        """For each of these runs of tokens, the set of rules that fire on it."""
+        fired = np.tile(self._all, (len(first), 1))
+        for sides, edges in ((self._before, first), (self._after, stop)):
+            for automaton, _ in sides:
+                origins, which = np.unique(edges, return_inverse=True)
+                fired &= automaton.matched(tokens, origins).take(which, axis=0)
+        for automaton, to_the_end in self._inside:
+            some, whole = automaton.matched_within(tokens, first, stop)
+            fired &= some & ~to_the_end | whole & to_the_end
+        return fired
+
+    def points(self, fired: Array) -> Array:
+        columns = fired.view(np.uint8).T
+        points = np.zeros(len(fired), np.int32)
+        for table, column in zip(self._points_by_byte[: (len(self._rules) + 7) // 8], columns, strict=False):
+            points += table.take(column)
+        return points
+
+    def flags(self, fired: Array) -> Array:
+        """Sets of rules as rows of true and false, with a column for each enabled rule."""
+        return np.unpackbits(fired.view(np.uint8), axis=1, count=len(self._rules), bitorder="little").view(
+            bool
+        )
+
+    def _listed(self, fired: Array) -> list[tuple[int, ...]]:
+        rows, rules = np.nonzero(self.flags(fired))
+        ids, bounds = (
+            tuple(self._ids.take(rules).tolist()),
+            rows.searchsorted(np.arange(len(fired) + 1)).tolist(),
+        )
+        return [ids[begin:end] for begin, end in pairwise(bounds)]
+
+    def _sides(self, *places: str) -> list[tuple[Automaton, Array]]:
+        """One automaton for the rules' first conditions in these places, another for any second ones..."""
+        listed = [[each for each in rule.conditions if each.place in places] for rule in self._rules]
+        sides = []
+        for nth in range(max(map(len, listed), default=0)):
+            # The empty phrase always matches, so a rule with no such condition passes.
+            its = [conditions[nth] if nth < len(conditions) else (None, Phrase(())) for conditions in listed]
+            automaton = Automaton(
+                [pattern for _, pattern in its],
+                backwards="preceded by" in places,
+                anywhere=[at for at, (place, _) in enumerate(its) if place in ("contains", "ends with")],
+            )
+            sides.append((automaton, _as_set([place in ("ends with", "is") for place, _ in its])))
+        return sides
+
+
+def _as_set(flags: list[bool]) -> Array:
+    return np.packbits(flags + [False] * (64 - len(flags) % 64), bitorder="little").view(np.uint64)

@@ -1,0 +1,150 @@
+"""What every trained model has, whatever it does."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+from clinrex.errors import InputError
+from clinrex.models.reference import RegexRule
+from clinrex.rules.batch import in_windows, parts
+from clinrex.rules.pattern import Pattern, Term, reach
+from clinrex.rules.regex import condition_regex
+from clinrex.rules.rule import Rule
+from clinrex.rules.scan import Tokens
+from clinrex.rules.terms import terms_in
+from clinrex.text.keywords import DEFAULT_WINDOW
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Privacy:
+    """No word or number is in the rules unless `min_support` of the `count` groups in training had it.
+
+    Where the examples named no groups, distinct texts were counted, not patients.
+    """
+
+    min_support: int = 3
+    counted: Literal["groups", "texts"] = "texts"
+    count: int = 0
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Model(ABC, Generic[Result]):
+    """A trained model as data. `settings` are the training options that retraining starts from."""
+
+    kind: ClassVar[str]
+    method: str
+    rules: tuple[Rule, ...]
+    keywords: tuple[str, ...] = ()
+    window: int = DEFAULT_WINDOW
+    privacy: Privacy = Privacy()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    name: str = field(default="model", compare=False)
+
+    @abstractmethod
+    def read(self, texts: Sequence[str], windows: Tokens) -> dict[int, Result]:
+        """The results for those of the texts that have a window, by position."""
+
+    @abstractmethod
+    def unread(self) -> Result:
+        """The result for a note with no keyword."""
+
+    @abstractmethod
+    def record(self) -> dict[str, Any]:
+        """The fields of the model file that are particular to this kind of model."""
+
+    @classmethod
+    @abstractmethod
+    def fields_from(cls, record: dict[str, Any], terms: Mapping[str, Term], path: Path) -> dict[str, Any]:
+        """The constructor's arguments that `record` stored."""
+
+    def save_beside(self, path: Path) -> None:
+        """Write whatever is too large for the model file at `path`. Most models have nothing."""
+
+    def patterns(self) -> list[Pattern]:
+        return [pattern for rule in self.rules for _, pattern in rule.conditions]
+
+    @cached_property
+    def terms(self) -> dict[str, Term]:
+        return terms_in(self.patterns())
+
+    @cached_property
+    def tag(self) -> str:
+        """The name and a short hash of the contents, as results cite the model."""
+        from clinrex.models.store import digest
+
+        return f"{self.name}@{digest(self)[:8]}"
+
+    def regex_rules(self) -> tuple[RegexRule, ...]:
+        """The rules that are switched on, printed as regexes."""
+        return tuple(
+            RegexRule(
+                rule.id,
+                rule.label,
+                rule.points,
+                tuple((each.place, condition_regex(each), reach(each.pattern)) for each in rule.conditions),
+            )
+            for rule in self.rules
+            if rule.enabled
+        )
+
+    def results(self, texts: Iterable[str]) -> list[Result]:
+        listed = as_texts(texts)
+        (found,) = read_together([self], listed)
+        return [found[at] if at in found else self.unread() for at in range(len(listed))]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        from clinrex.models.store import save
+
+        save(self, path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Matchers are rebuilt in each worker, and hold words of the notes that they have read.
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.name}: {self.method}, {len(self.rules)} rules>"
+
+
+def read_together(models: Sequence[Model[Any]], texts: Sequence[str]) -> list[dict[int, Any]]:
+    """Run several models in one pass. Each gives results by position, for the texts that had a keyword."""
+    results: list[dict[int, Any]] = [{} for _ in models]
+    for positions, tokens in parts(texts, [model.keywords for model in models]):
+        part = [texts[at] for at in positions]
+        for model, found in zip(models, results, strict=True):
+            windows = in_windows(tokens, model.keywords, model.window)
+            if len(windows) > 1:
+                found.update((positions[at], result) for at, result in model.read(part, windows).items())
+    return results
+
+
+def as_texts(texts: Any) -> list[str]:
+    """A list of texts from any sequence or series of them, or of notes, or from a frame's `text` column.
+
+    A missing text is an empty one.
+    """
+    if isinstance(texts, str):
+        raise InputError("expected a list of texts, but got one text. Put it in a list.")
+    if hasattr(texts, "columns"):
+        names = [name for name in texts.columns if str(name).strip().lower() == "text"] or list(texts.columns)
+        if len(names) != 1:
+            raise InputError("the frame has no column named text. Pass the column that holds the notes.")
+        texts = texts[names[0]]
+    listed = texts.to_list() if hasattr(texts, "to_list") else list(texts)
+    if set(map(type, listed)) <= {str}:
+        return listed
+    return [_as_text(text, at) for at, text in enumerate(listed)]
+
+
+def _as_text(text: Any, at: int) -> str:
+    text = getattr(text, "text", text)
+    if isinstance(text, str):
+        return str(text)
+    if text is None or str(text) in ("nan", "<NA>"):
+        return ""
+    raise InputError(f"text {at + 1} is of type {type(text).__name__}. Pass each note as a string.")

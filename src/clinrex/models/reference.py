@@ -1,0 +1,92 @@
+"""The reference runtime: a model's printed regexes, run one by one with `re`. Standard library only."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from clinrex.models.choosing import Candidate, Card, choose
+from clinrex.text.keywords import windows
+from clinrex.text.records import Value
+from clinrex.text.tokens import TOKEN, fold, origins
+
+
+class RegexRule(NamedTuple):
+    """Each condition is a place, a regex, and the most tokens that the regex can match."""
+
+    id: int
+    label: str
+    points: int
+    conditions: tuple[tuple[str, str, int], ...]
+
+
+class RegexExtractor(NamedTuple):
+    """With each card go the regex that a candidate matches, and the most tokens that it can have."""
+
+    keywords: tuple[str, ...]
+    window: int
+    exclusive: bool
+    cards: tuple[tuple[Card, str, int], ...]
+    rules: tuple[RegexRule, ...]
+
+    def extract(self, text: str) -> list[Value]:
+        read = [Window(text, *span) for span in windows(text, self.keywords, self.window)]
+        scored = []
+        for card, regex, reach in self.cards:
+            rules = [rule for rule in self.rules if rule.label == card.label]
+            found = [each for window in read for each in window.candidates(regex, reach, rules)]
+            scored.append((card, [each for each in found if each[0] >= card.threshold]))
+        return choose(text, scored, self.exclusive)
+
+
+compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
+
+
+class Window:
+    """A stretch of a note as regexes see it: folded, with a line break at each end."""
+
+    def __init__(self, text: str, start: int, end: int) -> None:
+        folded = fold(text[start:end])
+        self._start, self._origins = start, origins(text[start:end], folded)
+        self.text = f"\n{folded}\n"
+        spans = [token.span() for token in TOKEN.finditer(self.text)]
+        # Token n stands between spaces n and n + 1. A space may be empty.
+        self._space_starts = [0, *(end for _, end in spans)]
+        self._space_ends = [*(start for start, _ in spans), len(self.text)]
+
+    def offset(self, at: int) -> int:
+        """The place in the note of a place in this window."""
+        return self._start + self._origins[at - 1]
+
+    def candidates(self, regex: str, reach: int, rules: Sequence[RegexRule]) -> Iterator[Candidate]:
+        """Every span that matches the regex, with the rules that fire on it."""
+        count, value = len(self._space_starts) - 1, compiled(regex)
+        holds = cache(self._holds)
+        for first in range(count):
+            if not value.match(self.text, self._space_starts[first]):
+                continue
+            for stop in range(first + 1, min(first + reach, count) + 1):
+                if compiled(regex + r"\s*+\Z").match(
+                    self.text, self._space_starts[first], self._space_ends[stop]
+                ):
+                    fired = [
+                        rule
+                        for rule in rules
+                        if all(
+                            holds(regex, *self.stretch(place, first, stop, most))
+                            for place, regex, most in rule.conditions
+                        )
+                    ]
+                    start, end = self.offset(self._space_ends[first]), self.offset(self._space_starts[stop])
+                    yield sum(rule.points for rule in fired), start, end, tuple(rule.id for rule in fired)
+
+    def stretch(self, place: str, first: int, stop: int, reach: int) -> tuple[int, int]:
+        """The part of the window to search for a condition on the tokens from `first` to `stop`."""
+        if place == "preceded by":
+            first, stop = max(first - reach, 0), first
+        elif place == "followed by":
+            first, stop = stop, min(stop + reach, len(self._space_ends) - 1)
+        return self._space_starts[first], self._space_ends[stop]
+
+    def _holds(self, regex: str, start: int, end: int) -> bool:
+        return compiled(regex).search(self.text[start:end]) is not None

@@ -1,0 +1,170 @@
+"""Model files: versioned UTF-8 JSON with a rule a line. Loading one runs no code."""
+
+import hashlib
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from clinrex.errors import InputError
+from clinrex.files import replacing
+from clinrex.models.model import Model, Privacy
+from clinrex.rules.parser import parse, parse_conditions
+from clinrex.rules.pattern import Term
+from clinrex.rules.readable import readable, readable_conditions
+from clinrex.rules.rule import Rule
+from clinrex.text.keywords import as_keywords
+
+FORMAT_VERSION = 1
+MOST_BYTES = 100_000_000
+
+Points = Annotated[int, msgspec.Meta(ge=-10_000, le=10_000)]
+_Count = Annotated[int, msgspec.Meta(ge=0, le=1_000_000_000)]
+_CLASSES = {"extractor": "ExtractorModel", "classifier": "ClassifierModel"}
+
+
+class _RuleRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    id: _Count
+    label: str
+    points: Points
+    when: str
+    positives: _Count = 0
+    negatives: _Count = 0
+    enabled: bool = True
+    origin: Literal["learned", "edited", "added"] = "learned"
+
+
+class _Record(msgspec.Struct):
+    clinrex_model: int
+    kind: Literal["extractor", "classifier"]
+    method: str
+    keywords: list[str]
+    window: _Count
+    privacy: Privacy
+    settings: dict[str, Any]
+    rules: list[_RuleRecord]
+    terms: dict[str, str]
+
+
+def save(model: Model[Any], path: str | os.PathLike[str]) -> None:
+    contents = dumps(model)
+    with replacing(path) as draft:
+        draft.write_bytes(contents.encode())
+        model.save_beside(Path(path))
+
+
+def dumps(model: Model[Any]) -> str:
+    rules = [
+        _RuleRecord(
+            rule.id,
+            rule.label,
+            rule.points,
+            readable_conditions(rule.conditions),
+            rule.positives,
+            rule.negatives,
+            rule.enabled,
+            rule.origin,
+        )
+        for rule in model.rules
+    ]
+    record = {
+        "clinrex_model": FORMAT_VERSION,
+        "kind": model.kind,
+        "method": model.method,
+        "keywords": model.keywords,
+        "window": model.window,
+        "privacy": asdict(model.privacy),
+        "settings": dict(sorted(model.settings.items())),
+        "rules": msgspec.to_builtins(rules),
+        **model.record(),
+        "terms": {name: readable(term.pattern) for name, term in model.terms.items()},
+    }
+    return _laid_out(record, "") + "\n"
+
+
+def digest(model: Model[Any]) -> str:
+    return hashlib.sha256(dumps(model).encode()).hexdigest()
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a model file: an extractor or a classifier, ready to apply."""
+    path = Path(path)
+    with within(str(path)):
+        try:
+            if path.stat().st_size > MOST_BYTES:
+                raise InputError(f"over {MOST_BYTES // 10**6} MB, so it is not a model. Check the path.")
+            return _model(json.loads(path.read_text(encoding="utf-8-sig")), path)
+        except OSError as error:
+            raise InputError(f"cannot be read ({error.strerror}). Check the path.") from None
+        except InputError:
+            raise
+        except json.JSONDecodeError as error:
+            cause = f"line {error.lineno}: {error.msg}"
+        except msgspec.ValidationError as error:
+            cause = str(error)
+        except (ValueError, RecursionError):
+            cause = "it is not plain UTF-8 JSON"
+        raise InputError(f"not a model, or a damaged one ({cause}). Mend it, restore a copy or train again.")
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Add a place to the errors raised in a block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def _model(record: Any, path: Path) -> Model[Any]:
+    if not isinstance(record, dict) or "clinrex_model" not in record:
+        raise InputError("not a clinrex model. Give the file that `clinrex train` wrote.")
+    if isinstance(version := record["clinrex_model"], int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"saved by a newer clinrex (model format {version}; this one reads {FORMAT_VERSION}). "
+            "Upgrade clinrex."
+        )
+    stored = msgspec.convert(record, _Record)
+    terms: dict[str, Term] = {}
+    for name, source in stored.terms.items():
+        with within(f"term {{{name}}}"):
+            terms[name] = Term(name, parse(source, terms))
+    for number, count in Counter(rule.id for rule in stored.rules).items():
+        if count > 1:
+            raise InputError(f"two rules have the id {number}. Give each its own.")
+    model_class = getattr(import_module(f"clinrex.models.{stored.kind}"), _CLASSES[stored.kind])
+    particular = {name: value for name, value in record.items() if name not in _Record.__struct_fields__}
+    return model_class(
+        method=stored.method,
+        rules=tuple(_rule(rule, terms) for rule in stored.rules),
+        keywords=as_keywords(stored.keywords),
+        window=stored.window,
+        privacy=stored.privacy,
+        settings=stored.settings,
+        name=path.stem,
+        **model_class.fields_from(particular, terms, path),
+    )
+
+
+def _rule(record: _RuleRecord, terms: dict[str, Term]) -> Rule:
+    fields = msgspec.structs.asdict(record)
+    with within(f"rule {record.id}"):
+        return Rule(parse_conditions(fields.pop("when"), terms), **fields)
+
+
+def _laid_out(value: Any, indent: str) -> str:
+    """JSON in which each rule, term or other small thing has a line to itself."""
+    inner = indent + "  "
+    if isinstance(value, dict) and value and len(indent) < 4:
+        lines = [f"{inner}{_laid_out(key, inner)}: {_laid_out(each, inner)}" for key, each in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    if isinstance(value, list) and value and isinstance(value[0], dict) and len(indent) < 4:
+        return "[\n" + ",\n".join(inner + _laid_out(each, inner) for each in value) + f"\n{indent}]"
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)

@@ -1,0 +1,93 @@
+"""The batch matcher gives what the printed regexes give under plain `re`."""
+
+from typing import get_args
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import clinrex
+from clinrex.models.choosing import Calibration, Card
+from clinrex.models.extractor import ExtractorModel
+from clinrex.rules import pattern as p
+from clinrex.rules.rule import Condition, Place, Rule
+from clinrex.rules.terms import term
+
+WORDS = ["mets", "año", "no", "kg", "x", "5", "7.5", "1,250", "[", ".", ",", "-", "≥", "'", "_"]
+PIECES = [
+    *WORDS,
+    "METs",
+    "AÑO",
+    "an\u0303o",
+    "años",
+    "İ",
+    "40",
+    "039.9",
+    "m²",
+    "😀",
+    "\u00ad",
+    "–",
+    "\0",
+    "|",
+    "٣",
+]
+SPACES = ["", " ", " ", "\u00a0", "\n", " \r\n "]
+
+texts = st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from(SPACES)), max_size=14).map(
+    lambda pieces: "".join(piece + space for piece, space in pieces)
+)
+leaves = st.one_of(
+    st.sampled_from(WORDS).map(p.Word),
+    st.sampled_from(p.KINDS).map(p.Kind),
+    st.sampled_from(p.SPACINGS).map(p.Spacing),
+    st.sampled_from([p.Family("añ*"), p.Family("*t*"), p.Family("m*s"), p.ShortWord(2), term("comparator")]),
+    st.sampled_from([p.Range(low=7.5), p.Range(high=40), p.Range(5, 1250), p.Range(low=1000)]),
+    st.builds(
+        p.Gap,
+        st.integers(0, 3),
+        st.lists(st.sampled_from([p.NUMBER, p.LINE_BREAK, term("stop")]), unique=True).map(tuple),
+    ),
+)
+patterns = st.recursive(
+    leaves,
+    lambda inner: st.one_of(
+        st.lists(inner, min_size=2, max_size=3).map(p.phrase),
+        st.lists(inner, min_size=2, max_size=3).map(p.choice),
+        st.builds(p.Repeat, inner, st.integers(0, 1), st.integers(1, 2)),
+    ),
+    max_leaves=4,
+)
+conditions = st.builds(
+    Condition, st.sampled_from([each for each in get_args(Place) if each != "mentions"]), patterns
+)
+
+
+@st.composite
+def models(draw):
+    listed = draw(st.lists(st.lists(conditions, min_size=1, max_size=2), min_size=1, max_size=6))
+    rules = [
+        Rule(tuple(each), draw(st.sampled_from("ab")), draw(st.integers(-3, 5)), id=at)
+        for at, each in enumerate(listed)
+    ]
+    anything = st.just(p.Repeat(p.ANYTHING, 1, 3))
+    return ExtractorModel(
+        method="scorecard",
+        rules=tuple(rules),
+        cards=tuple(Card(label, draw(st.integers(0, 1)), Calibration(0, 0.5, 0.25)) for label in "ab"),
+        candidates={label: draw(anything | patterns) for label in "ab"},
+        keywords=draw(st.sampled_from([(), (), ("mets",), ("añ*", "5 kg", "no -", "≥")])),
+        window=draw(st.integers(0, 2)),
+        exclusive=draw(st.booleans()),
+    )
+
+
+@settings(max_examples=300)
+@given(models(), st.lists(texts, max_size=6))
+def test_any_rules_give_the_same_values_on_both_runtimes(model, notes):
+    assert model.extract_many(notes) == [model.reference().extract(note) for note in notes]
+
+
+@given(model=models())
+def test_any_model_is_the_same_after_saving_and_loading(tmp_path_factory, model):
+    path = tmp_path_factory.getbasetemp() / "any.json"
+    model.save(path)
+    assert clinrex.load(path) == model
