@@ -1,0 +1,49 @@
+"""Confidences, fitted to what happened in held-out folds."""
+
+import numpy as np
+
+from clinrex.models.choosing import Calibration
+from clinrex.rules.scan import Array
+
+
+def calibrate(held_out: Array, threshold: int, ceiling: int) -> Calibration:
+    """Fit confidence to rows of points, lead and whether the value was right.
+
+    More points or a longer lead never lowers it, and with few rows it stays near their share of right ones.
+    """
+    right = held_out[:, 2]
+    # Platt's targets: a run with no mistake does not prove that there will be none.
+    target = np.where(right, (right.sum() + 1) / (right.sum() + 2), 1 / (len(right) - right.sum() + 2))
+    signs = np.minimum(held_out[:, :2], ceiling) - [threshold, 0]
+    scale = np.sqrt((signs**2).sum(axis=0) / max(len(signs), 1)) + 1
+    columns = np.column_stack((np.ones(len(signs)), signs / scale))
+    weights = _logistic(columns, target)
+    while (weights[1:] < 0).any():
+        columns[:, 1 + np.argmin(weights[1:])] = 0
+        weights = _logistic(columns, target)
+    per_point, per_lead = (weights[1:] / scale).tolist()
+    bias = float(weights[0]) - per_point * threshold
+    return Calibration(round(bias, 4), round(per_point, 4), round(per_lead, 4), ceiling)
+
+
+def confidence_for(precision: float, confidences: Array, right: Array) -> float | None:
+    """The lowest confidence at which held-out values are this precise, if there is one.
+
+    Both the share that was right and their mean confidence must reach it, which guards against a lucky run.
+    """
+    order = np.argsort(-confidences, kind="stable")
+    ranked, counts = confidences[order], np.arange(1, len(order) + 1)
+    precise = np.minimum(np.cumsum(right[order]), np.cumsum(ranked)) / counts >= precision
+    cuts = np.flatnonzero(precise & (np.diff(ranked, append=-1) != 0))
+    return float(ranked[cuts[-1]]) if len(cuts) else None
+
+
+def _logistic(columns: Array, target: Array) -> Array:
+    """Newton's method, on three columns: not worth the second that importing scikit-learn takes."""
+    penalty = np.diag([0.05, 0.3, 0.3])
+    weights = np.zeros(3)
+    for _ in range(25):
+        chance = 1 / (1 + np.exp(-columns @ weights))
+        slope = columns.T @ (chance - target) + penalty @ weights
+        weights -= np.linalg.solve((columns.T * chance * (1 - chance)) @ columns + penalty, slope)
+    return weights
