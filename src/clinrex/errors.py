@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The one error that users are meant to see, and what is said of the others."""
 
 
 class InputError(ValueError):
@@ -6,3 +6,18 @@ class InputError(ValueError):
 
     The message names the file, the place, the cause and the next step. It never quotes a note.
     """
+
+
+def fault_report(error: BaseException) -> str:
+    """What can safely be said of an unexpected error. Its own message is left out: it may quote a note."""
+    import traceback
+
+    if isinstance(error, MemoryError):
+        return "out of memory. Close other programs, or use fewer --workers or less training data."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'the system reports'}: {error.strerror}."
+    return (
+        f"unexpected {type(error).__name__}. This is a fault in clinrex: please report it, with these lines. "
+        "Its message is withheld, as it may quote a note (set CLINREX_DEBUG=1 to see it).\n"
+        + "".join(traceback.format_tb(error.__traceback__)).rstrip()
+    )

@@ -1,8 +1,8 @@
 """Writing a file so that it is either whole or absent."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from clinrex.errors import InputError
@@ -20,7 +20,34 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(
-            f"{target}: cannot be written ({error.strerror}). "
-            "Check that its folder exists and has room, and that no other program has it open."
-        ) from None
+        raise unwritable(target, error.strerror) from None
+
+
+def unwritable(path: str | os.PathLike[str], cause: object) -> InputError:
+    return InputError(
+        f"{path}: cannot be written ({cause}). "
+        "Check that its folder exists and has room, and that no other program has it open."
+    )
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Find out now, not after the work, that a file is read-only, open in Excel, or has no folder."""
+    target = Path(path)
+    probe = target.parent / f".{target.name}.{os.getpid()}.probe"
+    try:
+        if target.is_file() or target.is_dir():
+            target.open("r+b").close()
+        elif target.exists():
+            raise unwritable(target, "it is a device or a pipe; -o - writes to standard output")
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise unwritable(target, error.strerror) from None
+
+
+def check_apart(output: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Refuse an output that is one of the inputs, under any name."""
+    for each in inputs:
+        with suppress(OSError):  # One of them is not there, so they differ.
+            if Path(output).samefile(each):
+                raise InputError(f"{output}: it is also an input, which would be lost. Give -o another name.")

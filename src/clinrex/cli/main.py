@@ -1,12 +1,20 @@
 """The `clinrex` command: finds the subcommand, and turns errors into exit statuses."""
 
 import argparse
-from collections.abc import Sequence
+import io
+import logging
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 
 from clinrex import __version__
+from clinrex.errors import InputError, fault_report
 
-# Each is a module here, with `arguments(parser)` and `run(args)`. Only the one in use is imported.
+# Each is a module here, with `arguments(parser)`, `run(args)` and perhaps `EXAMPLES`.
+# Only the one in use is imported.
 COMMANDS = {
     "demo": "train, evaluate and apply on the embedded synthetic examples",
     "snippets": "cut windows around keywords, ready for labelling",
@@ -24,25 +32,118 @@ COMMANDS = {
     "export": "write a model as a standard-library Python module",
 }
 
+_EPILOG = """\
+from notes to a table:
+  clinrex demo -o demo
+  clinrex label notes.csv --keywords mets -o labels.jsonl
+  clinrex train extractor labels.jsonl --keywords mets -o mets.json
+  clinrex show mets.json
+  clinrex apply notes.csv -m mets.json -o results.csv
+
+`clinrex COMMAND --help` gives a command's options and examples.
+
+exit status:
+  0 done   2 bad usage or bad input   3 apply skipped bad records   1 anything else
+"""
+
+_INPUTS = ("data", "notes", "results", "model", "models", "source")
+"""The arguments that name files to read."""
+
+log = logging.getLogger("clinrex")
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    import sys
+    """Run a command, and return its exit status."""
+    with _console():
+        try:
+            args = _parse(list(sys.argv[1:] if argv is None else argv))
+            _protect_inputs(args)
+            status = args.run(args) or 0
+            sys.stdout.flush()
+            return status
+        except InputError as error:
+            log.error("%s", error)
+            return 2
+        except KeyboardInterrupt:
+            log.error("interrupted.")
+        except BrokenPipeError:
+            # The reader, such as `head`, has all it wants. Python would complain when it flushes on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except Exception as error:
+            if os.environ.get("CLINREX_DEBUG"):
+                raise
+            log.error("%s", fault_report(error))
+        return 1
 
-    from clinrex.errors import InputError
 
-    argv = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(prog="clinrex")
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="clinrex",
+        description="Learn readable regexes from labelled clinical notes, and turn notes into a table.",
+        epilog=_EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(dest="command", required=True)
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
         if argv[:1] == [name]:
             module = import_module(f"clinrex.cli.{name}")
+            if hasattr(module, "EXAMPLES"):
+                command.epilog = f"examples:\n{module.EXAMPLES}"
             module.arguments(command)
             command.set_defaults(run=module.run)
-    args = parser.parse_args(argv)
+    if not argv:
+        parser.exit(2, parser.format_help())
+    args, unknown = parser.parse_known_args(argv)
+    if unknown:
+        # The words of an unquoted note, or a database's URL, could be among them.
+        options = [word.partition("=")[0] for word in unknown if word.startswith("--")]
+        commands.choices[args.command].error(
+            f"no such option: {', '.join(options)}"
+            if options
+            else "too many arguments. Put quotes around a text or a path that has spaces."
+        )
+    return args
+
+
+def _protect_inputs(args: argparse.Namespace) -> None:
+    output = getattr(args, "output", None)
+    if output is None or getattr(args, "in_place", False):
+        return
+    from clinrex.files import check_apart
+
+    for name in _INPUTS:
+        given = getattr(args, name, None) or []
+        check_apart(output, [given] if isinstance(given, str | Path) else given)
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        mark = "clinrex: " if record.levelno >= logging.ERROR else "warning: "
+        line = (mark if record.levelno >= logging.WARNING else "") + record.getMessage()
+        if "tqdm" in sys.modules:  # A bar may be on the last line.
+            sys.modules["tqdm"].tqdm.write(line, file=sys.stderr)
+        else:
+            print(line, file=sys.stderr)
+
+
+@contextmanager
+def _console() -> Iterator[None]:
+    """Print the log, and let any character be written: as UTF-8 to a file, or as best a terminal can."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    handler, level = _Messages(), log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
     try:
-        return args.run(args) or 0
-    except InputError as error:
-        print(f"clinrex: {error}", file=sys.stderr)
-        return 2
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

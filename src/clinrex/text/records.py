@@ -73,3 +73,14 @@ class Decision(NamedTuple):
     confidence: float | None
     decided_by: str
     rules: tuple[Cue, ...]
+
+
+def cited(rules: tuple[int, ...] | tuple[Cue, ...]) -> str | None:
+    """The `rules` cell of a row of results.
+
+    >>> cited((3, 7)), cited((Cue(3, 10, 18),)), cited(())
+    ('3 7', '3@10-18', None)
+    """
+    if rules and isinstance(rules[0], Cue):
+        return " ".join(map("%d@%d-%d".__mod__, rules))
+    return " ".join(map(str, rules)) or None
