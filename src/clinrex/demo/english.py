@@ -39,6 +39,7 @@ METS: Grammar = {
     ],
     "spread": ["{4..11}{ +/- |+/-| ± |±|(+/-)| (+/-) }{1|2|0.5|1.5}"],
     "amount": ["{exact}"] * 5 + ["{range}"] * 2 + ["{bound}"] * 3 + ["{spelt}", "{spread}"],
+    "value": ["«{amount}» {mets}"] * 5 + ["«{exact}»{METs|METS|mets}"],
     "loose": ["{whole}", "{range}", "{range}", "{bound}", "{bound}", "{bound}", "{spelt}"],
     "who": ["{He|She|Patient|Pt|The patient|The veteran}"],
     "protocol": ["{Bruce|modified Bruce|Naughton|Balke|ramp|Cornell}"],
@@ -50,14 +51,14 @@ METS: Grammar = {
         "walks {1..3} miles a day",
     ],
     "measured": [
-        "{who} {achieved|reached|attained|completed|performed} «{amount}»{ | | |}{mets}"
+        "{who} {achieved|reached|attained|completed|performed} {value}"
         "{.| on the treadmill.| before stopping for fatigue.| with no chest pain.| in stage {2..5}.}",
         "{who} exercised for {time} on the {protocol} protocol{, achieving|, reaching| to| for a total of} "
         "«{amount}» {mets}.",
         "{Peak|Maximum|Max|Final} {workload|work level|exercise level} {was|of|was estimated at|=} "
         "«{amount}» {mets}{.|, heart rate {110..175}.| at {70..101}% of predicted heart rate.}",
         "{Stress test|ETT|Treadmill|Stress echo} {on {1..12}/{1..28}/{2009..2023}|in {2009..2023}|today}"
-        "{:|,| -} {|{time}, |negative for ischemia at |stopped at }«{amount}»{ | |}{mets}{.|"
+        "{:|,| -} {|{time}, |negative for ischemia at |stopped at }{value}{.|"
         ", no ST changes.}",
         "{Good|Fair|Poor|Average|Excellent|Reduced} exercise {tolerance|capacity} («{amount}» {mets}).",
         "«{amount}» {mets} {achieved|were reached|attained|completed}{.| in {time}.| without symptoms.}",
@@ -86,7 +87,7 @@ METS: Grammar = {
         "{Max HR|Peak HR|RPE|Duke score}{: | }{6..170}",
         "HR {90..180}{, |  }BP {120..210}/{60..100}{, |  }{mets} "
         "«{exact}»{, |  }{SpO2 {90..99}%|stage {1..5}}",
-        "{Workload|Exercise tolerance|FUNCTIONAL STATUS|Activity}: «{amount}»{ | |}{mets}",
+        "{Workload|Exercise tolerance|FUNCTIONAL STATUS|Activity}: {value}",
     ],
     "mixed": [
         "{Predicted|Expected|Target|Age-predicted} {mets}{:| =|} {exact}{, |; |\n|   }"
