@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 
 import clinrex
 from clinrex.models.choosing import Calibration, Card
+from clinrex.models.classifier import ClassifierModel
+from clinrex.models.deciding import Fallback, Sum
 from clinrex.models.extractor import ExtractorModel
 from clinrex.rules import pattern as p
-from clinrex.rules.rule import Condition, Place, Rule
+from clinrex.rules.rule import VETO, Condition, Place, Rule
 from clinrex.rules.terms import term
 
 WORDS = ["mets", "año", "no", "kg", "x", "5", "7.5", "1,250", "[", ".", ",", "-", "≥", "'", "_"]
@@ -91,3 +93,30 @@ def test_any_model_is_the_same_after_saving_and_loading(tmp_path_factory, model)
     path = tmp_path_factory.getbasetemp() / "any.json"
     model.save(path)
     assert clinrex.load(path) == model
+
+
+@st.composite
+def classifiers(draw):
+    mentions = st.builds(Condition, st.just("mentions"), patterns)
+    listed = draw(st.lists(st.lists(mentions, min_size=1, max_size=2), max_size=6))
+    points = st.integers(-3, 90) | st.sampled_from([VETO, -VETO])
+    rules = [
+        Rule(tuple(each), draw(st.sampled_from("abc")), draw(points), id=at, enabled=at != 3)
+        for at, each in enumerate(listed)
+    ]
+    return ClassifierModel(
+        method="scorecard",
+        rules=tuple(rules),
+        classes=("a", "b", "c"),
+        blend=draw(st.sampled_from([Sum((0.5, 0, -1), 0.25), Fallback((0.5, 0.5, 0.5), (0.2, 0.5, 0.3))])),
+        keywords=draw(st.sampled_from([(), (), ("mets",), ("añ*", "5 kg", "no -", "≥")])),
+        window=draw(st.integers(0, 2)),
+        no_keyword=draw(st.sampled_from([None, (0.25, 0.75, 0)])),
+        min_confidence=draw(st.sampled_from([0, 0.6])),
+    )
+
+
+@settings(max_examples=300)
+@given(classifiers(), st.lists(texts, max_size=6))
+def test_any_rules_give_the_same_decisions_on_both_runtimes(model, notes):
+    assert model.classify_many(notes) == [model.reference().classify(note) for note in notes]

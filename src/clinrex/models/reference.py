@@ -1,13 +1,15 @@
 """The reference runtime: a model's printed regexes, run one by one with `re`. Standard library only."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
 from clinrex.models.choosing import Candidate, Card, choose
+from clinrex.models.deciding import NO_TEXT, Decider
 from clinrex.text.keywords import windows
-from clinrex.text.records import Value
+from clinrex.text.records import Cue, Decision, Value
 from clinrex.text.tokens import TOKEN, fold, origins
 
 
@@ -37,6 +39,32 @@ class RegexExtractor(NamedTuple):
             found = [each for window in read for each in window.candidates(regex, reach, rules)]
             scored.append((card, [each for each in found if each[0] >= card.threshold]))
         return choose(text, scored, self.exclusive)
+
+
+class RegexClassifier(NamedTuple):
+    """`unread` is the answer for a note with no keyword."""
+
+    keywords: tuple[str, ...]
+    window: int
+    rules: tuple[RegexRule, ...]
+    decider: Decider
+    unread: Decision
+
+    def classify(self, text: str) -> Decision:
+        read = [Window(text, *span) for span in windows(text, self.keywords, self.window)]
+        if not read:
+            return self.unread
+        if read[0].text.isspace():
+            return NO_TEXT
+        cues = []
+        for rule in self.rules:
+            found = [
+                next((span for window in read for span in window.mentions(regex, reach)), None)
+                for _, regex, reach in rule.conditions
+            ]
+            if all(found):
+                cues += [Cue(rule.id, *span) for span in found if span]
+        return self.decider.decide(tuple(cues))
 
 
 compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
@@ -79,6 +107,16 @@ class Window:
                     ]
                     start, end = self.offset(self._space_ends[first]), self.offset(self._space_starts[stop])
                     yield sum(rule.points for rule in fired), start, end, tuple(rule.id for rule in fired)
+
+    def mentions(self, regex: str, reach: int) -> Iterator[tuple[int, int]]:
+        """The places in the note where the regex matches, shortest first at each token."""
+        first, count = 0, len(self._space_starts) - 1
+        while first < count and (found := compiled(regex).search(self.text, self._space_starts[first])):
+            first = bisect_left(self._space_starts, found.start())
+            for stop in range(first + 1, min(first + reach, count) + 1):
+                if compiled(regex + r"\s*+\Z").match(self.text, found.start(), self._space_ends[stop]):
+                    yield self.offset(self._space_ends[first]), self.offset(self._space_starts[stop])
+            first += 1
 
     def stretch(self, place: str, first: int, stop: int, reach: int) -> tuple[int, int]:
         """The part of the window to search for a condition on the tokens from `first` to `stop`."""

@@ -1,0 +1,171 @@
+"""A trained classifier."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from clinrex.errors import InputError
+from clinrex.models.bases.base import Base, load_base
+from clinrex.models.deciding import NO_TEXT, Decider, Fallback, Sum, Vote
+from clinrex.models.mentions import Mentions
+from clinrex.models.model import Model, as_texts
+from clinrex.models.reference import RegexClassifier
+from clinrex.rules.batch import in_windows, parts
+from clinrex.rules.pattern import Term
+from clinrex.rules.scan import Array, Tokens
+from clinrex.text.records import Cue, Decision
+
+_Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class _SumRecord(msgspec.Struct, tag_field="by", tag="sum", forbid_unknown_fields=True):
+    start: tuple[Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)], ...]
+    per_point: Annotated[float, msgspec.Meta(ge=1e-6, le=100)]
+    base_weight: Annotated[float, msgspec.Meta(ge=0, le=100)]
+
+
+class _FallbackRecord(msgspec.Struct, tag_field="by", tag="fallback", forbid_unknown_fields=True):
+    thresholds: tuple[Annotated[float, msgspec.Meta(ge=0)], ...]
+    prior: tuple[_Share, ...]
+
+
+class _Record(msgspec.Struct, forbid_unknown_fields=True):
+    classes: Annotated[tuple[str, ...], msgspec.Meta(min_length=2)]
+    blend: _SumRecord | _FallbackRecord
+    min_confidence: _Share
+    no_keyword: tuple[_Share, ...] | None
+    base: dict[str, Any] | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ClassifierModel(Model[Decision]):
+    """Rules that each speak for or against a class, a base model or none, and the `blend` that joins them.
+
+    `no_keyword` has each class's share of the training groups that had no keyword, if there were enough.
+    """
+
+    kind = "classifier"
+    classes: tuple[str, ...]
+    blend: Sum | Fallback
+    base: Base | None = None
+    no_keyword: tuple[float, ...] | None = None
+    min_confidence: float = 0.0
+
+    def __post_init__(self) -> None:
+        by_class = [each for each in (*self.blend, self.no_keyword) if isinstance(each, tuple)]
+        if {len(each) for each in (*by_class, set(self.classes))} != {len(self.classes)}:
+            raise InputError("each class must be listed once, with one entry in `blend` and `no_keyword`.")
+        for rule in self.rules:
+            if rule.label not in self.classes:
+                raise InputError(f"rule {rule.id}: its class is not one of: {', '.join(self.classes)}.")
+            if any(place != "mentions" for place, _ in rule.conditions):
+                raise InputError(f"rule {rule.id}: each condition of a classifier begins with 'mentions'.")
+
+    def classify(self, text: str) -> Decision:
+        """The class of one note, with its confidence and the rules that fired."""
+        return self.results([text])[0]
+
+    def classify_many(self, texts: Iterable[str]) -> list[Decision]:
+        """The same for each note. Much faster than `classify` in a loop, and with the same results."""
+        return self.results(texts)
+
+    def predict(self, texts: Iterable[str]) -> Array:
+        """The likeliest class of each note, even where `classify` would not guess."""
+        return np.array(self.classes, object)[self.predict_proba(texts).argmax(axis=1)]
+
+    def predict_proba(self, texts: Iterable[str]) -> Array:
+        """A row for each note, with the probability of each of the `classes`."""
+        listed = as_texts(texts)
+        chances = np.tile(self.no_keyword or self.decider.weigh((), None)[0], (len(listed), 1))
+        for positions, part, windows in self._parts(listed):
+            for at, cues, base in self._evidence(part, windows):
+                chances[positions[at]] = self.decider.weigh(cues, base)[0]
+        return chances / chances.sum(axis=1, keepdims=True)
+
+    def base_proba(self, texts: Iterable[str]) -> Array | None:
+        """What the base model alone says, if there is one. A note with no keyword gets a row of NaN."""
+        if self.base is None:
+            return None
+        listed = as_texts(texts)
+        chances = np.full((len(listed), len(self.classes)), np.nan)
+        for positions, part, windows in self._parts(listed):
+            read = np.take(positions, np.unique(windows.piece_texts()))
+            chances[read] = self.base.probabilities(part, windows)
+        return chances
+
+    def read(self, texts: Sequence[str], windows: Tokens) -> dict[int, Decision]:
+        decide = self.decider.decide
+        decisions = {at: decide(cues, base) for at, cues, base in self._evidence(texts, windows)}
+        return decisions | dict.fromkeys(
+            windows.piece_texts()[np.diff(windows.borders) == 1].tolist(), NO_TEXT
+        )
+
+    def unread(self) -> Decision:
+        if self.no_keyword is None:
+            return Decision(None, None, "no_keyword", ())
+        share = max(self.no_keyword)
+        label = self.classes[self.no_keyword.index(share)] if share >= self.min_confidence else None
+        return Decision(label, share, "no_keyword", ())
+
+    @cached_property
+    def decider(self) -> Decider:
+        votes = {
+            rule.id: Vote(self.classes.index(rule.label), rule.points, rule.origin == "added")
+            for rule in self.rules
+            if rule.enabled
+        }
+        return Decider(self.classes, self.blend, votes, self.min_confidence)
+
+    def reference(self) -> RegexClassifier:
+        """The same model as regexes, on the reference runtime."""
+        if self.base is not None:
+            raise InputError(
+                f"{self.name} has a base model, which cannot be written as regexes. Train with --base none."
+            )
+        return RegexClassifier(self.keywords, self.window, self.regex_rules(), self.decider, self.unread())
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "classes": self.classes,
+            "blend": {"by": type(self.blend).__name__.lower(), **self.blend._asdict()},
+            "min_confidence": float(self.min_confidence),
+            "no_keyword": self.no_keyword,
+            "base": self.base and self.base.stored,
+        }
+
+    def save_beside(self, path: Path) -> None:
+        if self.base is not None:
+            self.base.save_beside(path)
+
+    @classmethod
+    def fields_from(cls, record: dict[str, Any], terms: Mapping[str, Term], path: Path) -> dict[str, Any]:
+        stored = msgspec.convert(record, _Record)
+        blend = Sum if isinstance(stored.blend, _SumRecord) else Fallback
+        return msgspec.structs.asdict(stored) | {
+            "blend": blend(*msgspec.structs.astuple(stored.blend)),
+            "base": None if stored.base is None else load_base(stored.base, path, len(stored.classes)),
+        }
+
+    @cached_property
+    def _mentions(self) -> Mentions:
+        return Mentions([rule for rule in self.rules if rule.enabled])
+
+    def _parts(self, texts: Sequence[str]) -> Iterator[tuple[list[int], list[str], Tokens]]:
+        for positions, tokens in parts(texts, [self.keywords]):
+            if len(windows := in_windows(tokens, self.keywords, self.window)) > 1:
+                yield positions, [texts[at] for at in positions], windows
+
+    def _evidence(
+        self, texts: Sequence[str], windows: Tokens
+    ) -> Iterator[tuple[int, tuple[Cue, ...], list[float] | None]]:
+        """For each text that has a window: its position, its cues, and the base's probabilities."""
+        read = np.unique(windows.piece_texts()).tolist()
+        cues = self._mentions.cues(windows)
+        rows = [None] * len(read) if self.base is None else self.base.probabilities(texts, windows).tolist()
+        for at, row in zip(read, rows, strict=True):
+            yield at, tuple(cues.get(at, ())), row
