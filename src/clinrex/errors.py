@@ -1,4 +1,4 @@
-"""The one error that users are meant to see, and what is said of the others."""
+"""The errors that users are meant to see, and what is said of the others."""
 
 
 class InputError(ValueError):
@@ -6,6 +6,10 @@ class InputError(ValueError):
 
     The message names the file, the place, the cause and the next step. It never quotes a note.
     """
+
+
+class RunError(InputError):
+    """The input was good, but the machine stopped the work: a full disk, a lost database, a dead worker."""
 
 
 def fault_report(error: BaseException) -> str:

@@ -1,11 +1,12 @@
 """Writing a file so that it is either whole or absent."""
 
+import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from clinrex.errors import InputError
+from clinrex.errors import InputError, RunError
 
 
 @contextmanager
@@ -20,13 +21,15 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise unwritable(target, error.strerror) from None
+        raise unwritable(target, error) from None
 
 
-def unwritable(path: str | os.PathLike[str], cause: object) -> InputError:
+def unwritable(path: str | os.PathLike[str], error: OSError) -> InputError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return RunError(f"{path}: cannot be written ({error.strerror}). Make room on its disk.")
     return InputError(
-        f"{path}: cannot be written ({cause}). "
-        "Check that its folder exists and has room, and that no other program has it open."
+        f"{path}: cannot be written ({error.strerror}). "
+        "Check that its folder exists, and that no other program has it open."
     )
 
 
@@ -38,11 +41,11 @@ def check_writable(path: str | os.PathLike[str]) -> None:
         if target.is_file() or target.is_dir():
             target.open("r+b").close()
         elif target.exists():
-            raise unwritable(target, "it is a device or a pipe; -o - writes to standard output")
+            raise InputError(f"{target}: it is a device or a pipe. Use -o - to write to standard output.")
         probe.touch()
         probe.unlink()
     except OSError as error:
-        raise unwritable(target, error.strerror) from None
+        raise unwritable(target, error) from None
 
 
 def check_apart(output: str | os.PathLike[str], inputs: Iterable[str | os.PathLike[str]]) -> None:

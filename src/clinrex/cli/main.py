@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 
 from clinrex import __version__
-from clinrex.errors import InputError, fault_report
+from clinrex.errors import InputError, RunError, fault_report
 
 # Each is a module here, with `arguments(parser)`, `run(args)` and perhaps `EXAMPLES`.
 # Only the one in use is imported.
@@ -63,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return status
         except InputError as error:
             log.error("%s", error)
-            return 2
+            return 1 if isinstance(error, RunError) else 2
         except KeyboardInterrupt:
             log.error("interrupted.")
         except BrokenPipeError:
