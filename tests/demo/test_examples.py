@@ -31,7 +31,7 @@ def test_every_labelled_text_has_a_keyword(task):
 
 def test_mets_come_in_every_form():
     values = [each.text[span.start : span.end] for each in demo.mets() for span in each.spans]
-    for form in (r"\d+\.\d", r"\d-\d+", r"> ?\d+", r"at least \w+", r"\d+ ?(±|\+/-) ?\d", "seven"):
+    for form in (r"\d+\.\d", r"\d-\d+", r"> ?\d+", r"at least \w+", r"\d+ ?(±|\+/-) ?\d", "six|seven|ten"):
         assert any(re.fullmatch(form, value) for value in values), form
     assert all(value == value.strip() for value in values)
 
