@@ -141,6 +141,8 @@ REFERENCES = _listed(
     "normale, normali, riferimento, norme"
 )
 CONTRASTS = _listed("but, however, although, though, except, pero, aunque, salvo, excepto, ma, mas, aber")
+EMPTY_BOXES = _listed("[], [_], [__], (), (_), ☐, □, ○")
+TICKED_BOXES = _listed("[x], (x), [✓], [✔], [√], [*], (*), _x_, ☑, ☒, ■, ✓, ✔")
 STOPS = _listed("., ;, !, ?")
 LINKS = _listed(
     "of, was, is, were, are, at, with, the, an, as, in, on, for, by, de, del, la, el, los, las, en, con, "
@@ -164,6 +166,8 @@ TERMS: dict[str, tuple[str, ...]] = {
     "intention": INTENTIONS,
     "reference": REFERENCES,
     "contrast": CONTRASTS,
+    "empty box": EMPTY_BOXES,
+    "ticked box": TICKED_BOXES,
     "stop": STOPS,
     "small word": LINKS,
 }
