@@ -1,1 +1,25 @@
-"""Floor 5: scores, intervals and agreement."""
+"""Floor 5: scores with their intervals, cross-validation, comparing models, and annotators' agreement."""
+
+from clinrex.evaluation.annotators import Agreement, agreement
+from clinrex.evaluation.classes import ClassOutcome, ClassScores
+from clinrex.evaluation.comparing import Comparison, compare
+from clinrex.evaluation.intervals import Estimate
+from clinrex.evaluation.measures import calibration_error
+from clinrex.evaluation.scoring import Scores, crossval, evaluate
+from clinrex.evaluation.values import ValueOutcome, ValueScores
+
+__all__ = [
+    "Agreement",
+    "ClassOutcome",
+    "ClassScores",
+    "Comparison",
+    "Estimate",
+    "Scores",
+    "ValueOutcome",
+    "ValueScores",
+    "agreement",
+    "calibration_error",
+    "compare",
+    "crossval",
+    "evaluate",
+]

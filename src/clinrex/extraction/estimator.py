@@ -59,6 +59,12 @@ class Extractor:
         )
         return self
 
+    def usable(self, examples: list[Example]) -> list[Example]:
+        return [
+            replace(each, spans=tuple(span for span in each.spans if self.label in (None, span.label)))
+            for each in examples
+        ]
+
     def extract(self, text: str) -> list[Value]:
         """The values in one note."""
         return self.model_.extract(text)

@@ -1,0 +1,124 @@
+"""Two models on the same labelled notes: which is better, and on which notes they differ."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clinrex.errors import InputError
+from clinrex.evaluation import classes, measures, printing
+from clinrex.evaluation.classes import NO_LABEL, ClassOutcome
+from clinrex.evaluation.intervals import PRIOR, Estimate, Figure, Sample, groups_of
+from clinrex.evaluation.scoring import Scores, model_of, outcomes_of, scorable, scores_of
+from clinrex.evaluation.values import ValueOutcome
+from clinrex.text.examples import as_examples
+
+_MOST_LISTED = 50
+_FIGURES: dict[str, dict[str, Figure]] = {
+    "extractor": {"precision": measures.precision, "recall": measures.recall, "f1": measures.f1},
+    "classifier": {
+        "accuracy": classes.accuracy,
+        "macro_f1": classes.macro_f1,
+        "weighted_f1": classes.weighted_f1,
+    },
+}
+
+
+class Difference(NamedTuple):
+    """One figure for both models. `change` is second minus first, with an interval from paired resampling."""
+
+    first: Estimate
+    second: Estimate
+    change: Estimate
+
+
+class Change(NamedTuple):
+    """A note whose result changed: `better`, `worse` or just `different`. Results are classes or offsets."""
+
+    note: str
+    verdict: str
+    first: str
+    second: str
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Comparison(printing.Printed):
+    """`scores` has each model's own, with its outcomes."""
+
+    models: tuple[str, str]
+    notes: int
+    groups: int
+    figures: dict[str, Difference]
+    changes: list[Change]
+    scores: Sequence[Scores] = field(repr=False)
+
+    def paragraphs(self) -> Iterator[str]:
+        yield printing.heading(self.notes, self.groups, None)
+        rows = [(name.replace("_", " ").replace("f1", "F1"), *each) for name, each in self.figures.items()]
+        yield printing.table([("", *self.models, "change"), *rows])
+        if not self.changes:
+            yield "No note's result changed."
+            return
+        verdicts = Counter(change.verdict for change in self.changes)
+        yield (
+            f"{len(self.changes):,} of the notes changed: {verdicts['better']:,} better, "
+            f"{verdicts['worse']:,} worse, {verdicts['different']:,} neither."
+        )
+        yield printing.table([("note", "", *self.models), *self.changes[:_MOST_LISTED]])
+        if len(self.changes) > _MOST_LISTED:
+            yield f"And {len(self.changes) - _MOST_LISTED:,} more, which --json lists."
+
+
+def compare(first: Any, second: Any, examples: Any) -> Comparison:
+    """Score two models of one kind on the same examples. Changes are listed worst first."""
+    first, second = model_of(first), model_of(second)
+    if first.kind != second.kind:
+        raise InputError("one model is an extractor and the other a classifier. Compare two of a kind.")
+    if first.kind == "extractor" and set(first.labels) != set(second.labels):
+        raise InputError("the two models find different labels. Evaluate each by itself.")
+    examples = scorable(first, as_examples(examples))
+    before, after = outcomes_of(first, examples), outcomes_of(second, examples)
+    if first.kind == "extractor":
+        counts = np.array([one.counts + other.counts for one, other in zip(before, after, strict=True)])
+    else:
+        answers = ([each.decision.label for each in outcomes] for outcomes in (before, after))
+        _, counts = classes.class_counts([each.label for each in examples], *answers)
+    sample, scores = Sample(counts, groups_of(examples)), (scores_of(before), scores_of(after))
+
+    def difference(name: str, figure: Figure) -> Difference:
+        change = sample.estimate(
+            lambda totals: figure(totals[..., 3:]) - figure(totals[..., :3]),
+            PRIOR * 6 / sample.totals.size,
+            paired=True,
+        )
+        return Difference(getattr(scores[0], name), getattr(scores[1], name), change)
+
+    changes = [_change(*pair) for pair in zip(before, after, strict=True)]
+    return Comparison(
+        models=(first.tag, second.tag),
+        notes=scores[0].notes,
+        groups=scores[0].groups,
+        figures={name: difference(name, figure) for name, figure in _FIGURES[first.kind].items()},
+        changes=sorted(
+            (change for change in changes if change.first != change.second),
+            key=lambda change: change.verdict,
+            reverse=True,
+        ),
+        scores=scores,
+    )
+
+
+def _change(before: ValueOutcome | ClassOutcome, after: ValueOutcome | ClassOutcome) -> Change:
+    (first, had), (second, has) = _result(before), _result(after)
+    verdict = "better" if has < had else "worse" if has > had else "different"
+    return Change(str(before.example.id or before.example.place), verdict, first, second)
+
+
+def _result(outcome: ValueOutcome | ClassOutcome) -> tuple[str, int]:
+    """A result in words that quote no note, and its number of mistakes."""
+    if isinstance(outcome, ClassOutcome):
+        return outcome.decision.label or NO_LABEL, int(not outcome.correct)
+    spans = ", ".join(f"{value.label} {value.start}-{value.end}" for value in outcome.values)
+    return spans or "(no value)", sum(outcome.counts[1:])

@@ -1,0 +1,152 @@
+"""Scores a trained model on labelled notes, or a way of training by cross-validation."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from clinrex.errors import InputError
+from clinrex.evaluation.classes import ClassOutcome, ClassScores
+from clinrex.evaluation.intervals import groups_of
+from clinrex.evaluation.values import ValueOutcome, ValueScores
+from clinrex.extraction.estimator import Extractor
+from clinrex.learning.folds import folds as make_folds
+from clinrex.models.model import Model
+from clinrex.models.store import within
+from clinrex.progress import progress
+from clinrex.text.examples import as_examples, places
+from clinrex.text.records import Example
+
+DEFAULT_FOLDS = 5
+
+Scores = ValueScores | ClassScores
+log = logging.getLogger("clinrex")
+
+
+def evaluate(model: Any, examples: Any) -> Scores:
+    """Score a model, or a fitted estimator, on examples that it was not trained on."""
+    model = model_of(model)
+    return scores_of(outcomes_of(model, scorable(model, as_examples(examples))))
+
+
+def crossval(estimator: Any, examples: Any, folds: int = DEFAULT_FOLDS, seed: int = 0) -> Scores:
+    """Score each example with a copy of the estimator that never saw its group, and pool the outcomes."""
+    if folds < 2:
+        raise InputError("--folds must be 2 or more.")
+    examples = as_examples(examples)
+    if isinstance(estimator, Extractor):
+        examples = estimator.usable(examples)
+        strata = [bool(each.spans or each.typed) for each in examples]
+    else:
+        examples = _with_classes(examples, ())
+        strata = np.unique([str(each.label) for each in examples], return_inverse=True)[1].tolist()
+    groups = groups_of(examples)
+    if groups.max() + 1 < folds:
+        raise InputError(
+            f"{folds} folds need {folds} groups, and there are {groups.max() + 1}. "
+            "Label more patients, or lower --folds."
+        )
+    fold_of = make_folds(groups, folds, np.array(strata), seed)
+    outcomes: dict[int, Any] = {}
+    for fold in progress(np.unique(fold_of).tolist(), "cross-validating"):
+        held = np.flatnonzero(fold_of == fold).tolist()
+        with within(f"training without fold {fold + 1} of {folds}"), _quiet():
+            model = _trained(estimator, [examples[at] for at in np.flatnonzero(fold_of != fold)])
+        outcomes.update(zip(held, outcomes_of(model, [examples[at] for at in held]), strict=True))
+    return scores_of([outcomes[at] for at in range(len(examples))], folds)
+
+
+def model_of(model: Any) -> Model[Any]:
+    found = getattr(model, "model_", model)
+    if not isinstance(found, Model):
+        raise InputError(
+            f"expected a trained model, but got {type(model).__name__}. Call fit or clinrex.load first."
+        )
+    return found
+
+
+def scorable(model: Any, examples: list[Example]) -> list[Example]:
+    """The examples as this model can be scored on them."""
+    if model.kind == "classifier":
+        return _with_classes(examples, model.classes)
+    if any(each.typed is not None for each in examples) and len(model.labels) > 1:
+        raise InputError("a typed value does not say which of the model's labels it is. Score it on spans.")
+    if all(each.label is not None and each.typed is None and not each.spans for each in examples):
+        raise InputError(
+            "the model is an extractor, but these notes have classes. Give spans or typed values."
+        )
+    labelled = {span.label for each in examples for span in each.spans}
+    if labelled and labelled.isdisjoint(model.labels):
+        raise InputError(
+            f"the model finds {', '.join(model.labels)}, but the spans are labelled "
+            f"{', '.join(sorted(labelled))}. Use the same names."
+        )
+    if others := sorted(labelled.difference(model.labels)):
+        log.warning(f"Not scored, because the model was not trained on them: {', '.join(others)}.")
+    return [
+        replace(each, spans=tuple(span for span in each.spans if span.label not in others))
+        for each in examples
+    ]
+
+
+def outcomes_of(model: Any, examples: Sequence[Example]) -> list[Any]:
+    texts = [each.text for each in examples]
+    pairs = list(zip(examples, model.results(texts), strict=True))
+    if model.kind == "extractor":
+        sizes = {card.label: card.sizes for card in model.cards}
+        return [ValueOutcome.of(example, values, sizes) for example, values in pairs]
+    chances = model.base_proba(texts)
+    if chances is None:
+        return [ClassOutcome(*pair) for pair in pairs]
+    # Neither part reads a note with no keyword, so the base alone gets the same answer as the whole.
+    return [
+        ClassOutcome(example, decision, decision.label)
+        if np.isnan(row).any()
+        else ClassOutcome(example, decision, model.classes[row.argmax()], float(row.max()))
+        for (example, decision), row in zip(pairs, chances, strict=True)
+    ]
+
+
+def scores_of(outcomes: Sequence[Any], folds: int | None = None) -> Scores:
+    return (ValueScores if isinstance(outcomes[0], ValueOutcome) else ClassScores).of(outcomes, folds)
+
+
+def _with_classes(examples: list[Example], known: Sequence[str]) -> list[Example]:
+    """Classes that differ only in letter case or outer spaces are one, spelt as the model has it."""
+    if lacking := [each for each in examples if not str(each.label or "").strip()]:
+        raise InputError(f"{places(lacking)}: no class. A classifier is scored on notes that each have one.")
+    spelt = {name.casefold(): name for name in known}
+    names = [str(each.label).strip() for each in examples]
+    names = [spelt.setdefault(name.casefold(), name) for name in names]
+    if known and (unknown := sorted(set(names).difference(known))):
+        if set(names).isdisjoint(known):
+            raise InputError(
+                f"none of the notes has one of the model's classes ({', '.join(known)}). Use the same names."
+            )
+        log.warning(f"The model was not trained on, and so always misses: {', '.join(unknown)}.")
+    return [replace(each, label=name) for each, name in zip(examples, names, strict=True)]
+
+
+def _trained(estimator: Any, examples: list[Example]) -> Model[Any]:
+    if isinstance(estimator, Extractor):
+        return copy(estimator).fit(examples).model_
+    texts, labels, groups = zip(*((each.text, each.label, each.group) for each in examples), strict=True)
+    return copy(estimator).fit(list(texts), list(labels), groups=list(groups)).model_
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """What training has to say about the labels would be repeated for every fold, with partial counts."""
+
+    def serious(record: logging.LogRecord) -> bool:
+        return record.levelno > logging.WARNING
+
+    log.addFilter(serious)
+    try:
+        yield
+    finally:
+        log.removeFilter(serious)

@@ -1,0 +1,108 @@
+"""Labelled examples from whatever a Python user holds, checked and with their spans tidied."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral
+from os import PathLike
+from typing import Any
+
+from clinrex.errors import InputError
+from clinrex.text.records import MOST_CHARACTERS, Example, Span
+from clinrex.text.tokens import fold
+
+_ANSWERS = ("spans", "label", "typed")
+
+
+def as_examples(rows: Any) -> list[Example]:
+    """Examples from a frame or from any iterable of examples or dicts. Each gets a `place` for messages.
+
+    Spans come back in order, without repeats, and without white space at their edges.
+
+    >>> as_examples([{"text": "BMI 31 today", "spans": [(3, 7, "bmi")]}])[0].spans
+    (Span(start=4, end=6, label='bmi'),)
+    """
+    if isinstance(rows, str | PathLike):
+        raise InputError("expected examples, but got a path. Read it with clinrex.read_examples first.")
+    if hasattr(rows, "columns"):
+        rows = _records(rows)
+    if isinstance(rows, Mapping) or not isinstance(rows, Iterable):
+        raise InputError(f"expected a list or a frame of examples, but got one {type(rows).__name__}.")
+    examples = [_checked(row, f"example {number}") for number, row in enumerate(rows, 1)]
+    if not examples:
+        raise InputError("there are no examples. Label some notes first.")
+    return examples
+
+
+def places(examples: Iterable[Example], most: int = 3) -> str:
+    """Where some examples came from, in a few words."""
+    listed = list(dict.fromkeys(str(example.place) for example in examples))
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+
+
+def _records(frame: Any) -> Iterable[Any]:
+    if hasattr(frame, "to_pylist"):
+        return frame.to_pylist()
+    return frame.to_dicts() if hasattr(frame, "to_dicts") else frame.to_dict("records")
+
+
+def _checked(row: Any, place: str) -> Example:
+    example = _from_mapping(row, place) if isinstance(row, Mapping) else row
+    if not isinstance(example, Example):
+        raise InputError(
+            f"{place} is of type {type(row).__name__}. Pass a clinrex.Example, or a dict with text and spans."
+        )
+    place, text = example.place or place, example.text
+    if not isinstance(text, str):
+        raise InputError(f"{place}: its text is of type {type(text).__name__}. Pass each note as a string.")
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(f"{place}: longer than {MOST_CHARACTERS:,} characters. Split it into notes.")
+    if isinstance(example.spans, str) or not isinstance(example.spans, Iterable):
+        raise InputError(f"{place}: its spans are not a list. Give an empty list for a note with no value.")
+    spans = tuple(sorted({_span(span, text, place) for span in example.spans}))
+    return replace(example, spans=spans, place=place)
+
+
+def _from_mapping(row: Mapping[Any, Any], place: str) -> Example:
+    cells = {str(name).strip().lower(): cell for name, cell in row.items()}
+    if "text" not in cells or not any(name in cells for name in _ANSWERS):
+        raise InputError(
+            f"{place} needs text, and one of {', '.join(_ANSWERS)}. "
+            "For other column names, use clinrex.read_examples."
+        )
+    given = {name: cell for name, cell in cells.items() if not _is_missing(cell)}
+    if not any(name in given for name in _ANSWERS):
+        raise InputError(
+            f"{place} has no answer. Leave it out if it is unreviewed; if the note has no value, "
+            "give an empty list of spans or an empty typed value."
+        )
+    names = ("label", "typed", "id", "group", "annotator")
+    named = {name: str(given[name]) for name in names if name in given}
+    return Example(given.get("text", ""), given.get("spans", ()), **named)
+
+
+def _is_missing(cell: Any) -> bool:
+    return cell is None or (not isinstance(cell, str | Iterable) and str(cell) in ("nan", "<NA>", "NaT"))
+
+
+def _span(given: Any, text: str, place: str) -> Span:
+    try:
+        if isinstance(given, Mapping):
+            given = [given[name] for name in Span._fields if name != "label" or given.get(name) is not None]
+        start, end, label = Span(*given)
+    except (KeyError, TypeError):
+        raise InputError(f"{place}: a span is a start, an end and a label.") from None
+    if not (isinstance(start, Integral) and isinstance(end, Integral)):
+        raise InputError(f"{place}: a span's start and end must be whole numbers.")
+    start, end = int(start), int(end)
+    if end > len(text):
+        raise InputError(
+            f"{place}: span {start}-{end} ends past the text ({len(text)} characters). "
+            "Were line ends changed after labelling?"
+        )
+    if start < 0 or not fold(text[start:end] if end > start else "").strip():
+        raise InputError(f"{place}: span {start}-{end} covers no text. Mend its offsets or remove it.")
+    while not fold(text[start]).strip():
+        start += 1
+    while fold(text[end - 1]).isspace():
+        end -= 1
+    return Span(start, end, str(label))
