@@ -136,6 +136,32 @@ INTENTIONS = _listed(
     "recommended, advised, plan, planned, si, objetivo, meta, previsto, prevista, predicho, esperado, "
     "esperada, recomienda, recomendado, debe, obiettivo, objectif, ziel, falls"
 )
+UNCERTAINTIES = _listed(
+    "possible, possibly, probable, probably, likely, unlikely, suspect, suspected, suspicion, suspicious, "
+    "suggests, suggestive, suggesting, questionable, doubtful, uncertain, unclear, presumed, apparently, "
+    "seems, might, could, maybe, perhaps, versus, vs, rule out, posible, posibles, posiblemente, probables, "
+    "probablemente, sospecha, sospechoso, sospechosa, sugiere, sugestivo, sugestiva, dudoso, dudosa, parece, "
+    "aparentemente, podría, quizá, quizás, possibile, probabile, sospetto, dubbio, possível, provável, "
+    "suspeita, möglich, wahrscheinlich, verdacht, fraglich"
+)
+PASTS = _listed(
+    "former, formerly, ex, previous, previously, prior, past, ago, quit, quitted, stopped, ceased, "
+    "discontinued, resolved, remote, used to, gave up, no longer, previo, previa, previamente, antiguo, "
+    "antigua, pasado, dejó, dejado, abandonó, abandonado, suspendido, suspendió, resuelto, resuelta, ya no, "
+    "pregresso, pregressa, smesso, parou, ancien, ancienne, sevré, arrêté, früher, ehemalig, ehemaliger"
+)
+PRESENTS = _listed(
+    "current, currently, now, today, still, active, ongoing, continues, persists, actual, actualmente, "
+    "ahora, hoy, todavía, activo, activa, continúa, sigue, persiste, attuale, attualmente, attivo, atual, "
+    "atualmente, actuel, actuellement, actif, aktuell, derzeit, weiterhin"
+)
+RELATIVES = _listed(
+    "family, mother, father, parents, sister, brother, sibling, siblings, aunt, uncle, grandmother, "
+    "grandfather, wife, husband, spouse, partner, daughter, familia, familiar, familiares, madre, padre, "
+    "padres, hermana, hermano, hermanos, tío, abuela, abuelo, esposa, esposo, marido, pareja, hija, hijo, "
+    "famiglia, sorella, fratello, moglie, marito, mãe, pai, irmã, irmão, mère, père, soeur, frère, mutter, "
+    "vater, schwester, bruder"
+)
 REFERENCES = _listed(
     "normal, reference, ref, range, limit, limits, uln, nv, vn, normales, referencia, rango, límite, lsn, "
     "normale, normali, riferimento, norme"
@@ -164,6 +190,10 @@ TERMS: dict[str, tuple[str, ...]] = {
     "grade": GRADES,
     "negation": NEGATIONS,
     "intention": INTENTIONS,
+    "uncertainty": UNCERTAINTIES,
+    "past": PASTS,
+    "present": PRESENTS,
+    "relative": RELATIVES,
     "reference": REFERENCES,
     "contrast": CONTRASTS,
     "empty box": EMPTY_BOXES,
