@@ -12,11 +12,11 @@ import msgspec
 from clinrex.errors import InputError
 from clinrex.models.choosing import Calibration, Candidate, Card, choose
 from clinrex.models.matcher import Matcher
-from clinrex.models.model import Model
+from clinrex.models.model import Model, Results
 from clinrex.models.reference import RegexExtractor
 from clinrex.models.store import Points, within
 from clinrex.rules.parser import parse
-from clinrex.rules.pattern import Pattern, Term, reach
+from clinrex.rules.pattern import Pattern, Term, choice, reach
 from clinrex.rules.readable import readable
 from clinrex.rules.regex import regex
 from clinrex.rules.scan import Tokens
@@ -73,7 +73,7 @@ class ExtractorModel(Model[list[Value]]):
 
     def extract(self, text: str) -> list[Value]:
         """The values in one note."""
-        return self.results([text])[0]
+        return Results(self.results([text])[0])
 
     def extract_many(self, texts: Iterable[str]) -> list[list[Value]]:
         """The values in each note. Much faster than `extract` in a loop, and with the same results."""
@@ -82,13 +82,22 @@ class ExtractorModel(Model[list[Value]]):
     def read(self, texts: Sequence[str], windows: Tokens) -> dict[int, list[Value]]:
         scored: dict[int, dict[str, list[Candidate]]] = defaultdict(lambda: defaultdict(list))
         for card in self.cards:
-            for at, candidate in self.matchers[card.label].scored(windows, card.threshold):
+            for at, candidate in self.scored(card.label, windows, card.threshold):
                 scored[at][card.label].append(candidate)
         results: dict[int, list[Value]] = {at: [] for at in windows.piece_texts().tolist()}
         for at, by_label in scored.items():
             found = [(card, by_label[card.label]) for card in self.cards if card.label in by_label]
             results[at] = choose(texts[at], found, self.exclusive)
         return results
+
+    def scored(self, label: str, windows: Tokens, threshold: int) -> Iterable[tuple[int, Candidate]]:
+        """A label's candidates that reach a threshold, each with the number of its text."""
+        found = self.matchers[label].scored(windows, threshold)
+        if label not in self._own_matchers:
+            return found
+        own = self._own_matchers[label].scored(windows, threshold)
+        added = [(at, each) for at, each in own if not self._own_shapes.keys().isdisjoint(each[3])]
+        return dict.fromkeys([*found, *added])
 
     def unread(self) -> list[Value]:
         return []
@@ -100,11 +109,34 @@ class ExtractorModel(Model[list[Value]]):
             for label in self.labels
         }
 
+    @cached_property
+    def _own_shapes(self) -> dict[int, Pattern]:
+        """What the user's rules say a value `is`, by id. Such a span is a candidate where its rule fires."""
+        return {
+            rule.id: pattern
+            for rule in self.rules
+            if rule.origin == "added" and rule.enabled and rule.points > 0
+            for place, pattern in rule.conditions
+            if place == "is"
+        }
+
+    @cached_property
+    def _own_matchers(self) -> dict[str, Matcher]:
+        matchers = {}
+        for label in self.labels:
+            rules = [rule for rule in self.rules if rule.label == label]
+            if shapes := [self._own_shapes[rule.id] for rule in rules if rule.id in self._own_shapes]:
+                matchers[label] = Matcher(choice(shapes), rules)
+        return matchers
+
     def reference(self) -> RegexExtractor:
         """The same model as regexes, on the reference runtime."""
         values = [self.candidates[label] for label in self.labels]
         cards = zip(self.cards, map(regex, values), map(reach, values), strict=True)
-        return RegexExtractor(self.keywords, self.window, self.exclusive, tuple(cards), self.regex_rules())
+        own = {rule: (regex(shape), reach(shape)) for rule, shape in self._own_shapes.items()}
+        return RegexExtractor(
+            self.keywords, self.window, self.exclusive, tuple(cards), self.regex_rules(), own
+        )
 
     def patterns(self) -> list[Pattern]:
         return [*self.candidates.values(), *super().patterns()]

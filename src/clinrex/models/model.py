@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from clinrex.errors import InputError
 from clinrex.models.reference import RegexRule
@@ -17,8 +17,21 @@ from clinrex.rules.rule import Rule
 from clinrex.rules.scan import Tokens
 from clinrex.rules.terms import terms_in
 from clinrex.text.keywords import DEFAULT_WINDOW
+from clinrex.text.records import Span
+
+if TYPE_CHECKING:
+    from clinrex.models.explanation import Explanation
 
 Result = TypeVar("Result")
+
+
+class Results(list[Result]):
+    """A list that a notebook displays as a table."""
+
+    def _repr_html_(self) -> str:
+        from clinrex.models.pages import results_html, styled
+
+        return styled(results_html(self))
 
 
 @dataclass(frozen=True)
@@ -96,12 +109,40 @@ class Model(ABC, Generic[Result]):
     def results(self, texts: Iterable[str]) -> list[Result]:
         listed = as_texts(texts)
         (found,) = read_together([self], listed)
-        return [found[at] if at in found else self.unread() for at in range(len(listed))]
+        return Results([found[at] if at in found else self.unread() for at in range(len(listed))])
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from clinrex.models.store import save
 
         save(self, path)
+
+    def explain(self, text: str, about: str | Iterable[Span] = ()) -> "Explanation":
+        """Why this note gets its result. `about` asks an extractor why a piece of it is not a value."""
+        from clinrex.models.explain import explain
+
+        return explain(self, text, about)
+
+    def edit(self, **changes: Any) -> Self:
+        """A copy with rules switched off or on, changed, added or removed: see `editing.edit`."""
+        from clinrex.models.editing import edit
+
+        return edit(self, **changes)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write a standard-library module (.py) or, for redex, a list of regexes (.txt)."""
+        from clinrex.models.export import export
+
+        export(self, path)
+
+    def __str__(self) -> str:
+        from clinrex.models.show import describe
+
+        return describe(self)
+
+    def _repr_html_(self) -> str:
+        from clinrex.models.pages import model_html, styled
+
+        return styled(model_html(self))
 
     def __getstate__(self) -> dict[str, Any]:
         # Matchers are rebuilt in each worker, and hold words of the notes that they have read.

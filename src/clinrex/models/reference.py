@@ -23,13 +23,17 @@ class RegexRule(NamedTuple):
 
 
 class RegexExtractor(NamedTuple):
-    """With each card go the regex that a candidate matches, and the most tokens that it can have."""
+    """With each card go the regex that a candidate matches, and the most tokens that it can have.
+
+    `own_shapes` has the same for each rule of the user's that says what a value is, by the rule's id.
+    """
 
     keywords: tuple[str, ...]
     window: int
     exclusive: bool
     cards: tuple[tuple[Card, str, int], ...]
     rules: tuple[RegexRule, ...]
+    own_shapes: dict[int, tuple[str, int]]
 
     def extract(self, text: str) -> list[Value]:
         read = [Window(text, *span) for span in windows(text, self.keywords, self.window)]
@@ -37,7 +41,15 @@ class RegexExtractor(NamedTuple):
         for card, regex, reach in self.cards:
             rules = [rule for rule in self.rules if rule.label == card.label]
             found = [each for window in read for each in window.candidates(regex, reach, rules)]
-            scored.append((card, [each for each in found if each[0] >= card.threshold]))
+            found += [
+                each
+                for rule in rules
+                if rule.id in self.own_shapes
+                for window in read
+                for each in window.candidates(*self.own_shapes[rule.id], rules)
+                if rule.id in each[3]
+            ]
+            scored.append((card, [each for each in dict.fromkeys(found) if each[0] >= card.threshold]))
         return choose(text, scored, self.exclusive)
 
 
@@ -85,6 +97,12 @@ class Window:
     def offset(self, at: int) -> int:
         """The place in the note of a place in this window."""
         return self._start + self._origins[at - 1]
+
+    def tokens_of(self, start: int, end: int) -> tuple[int, int]:
+        """The first token of a span of the note, and the token after its last."""
+        starts, count = self._space_ends, len(self._space_ends) - 1
+        first = bisect_left(starts, start, 0, count, key=self.offset)
+        return first, bisect_left(starts, end, first, count, key=self.offset)
 
     def candidates(self, regex: str, reach: int, rules: Sequence[RegexRule]) -> Iterator[Candidate]:
         """Every span that matches the regex, with the rules that fire on it."""

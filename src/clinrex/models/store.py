@@ -6,8 +6,9 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib import import_module
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -30,8 +31,10 @@ _Count = Annotated[int, msgspec.Meta(ge=0, le=1_000_000_000)]
 _CLASSES = {"extractor": "ExtractorModel", "classifier": "ClassifierModel"}
 
 
-class _RuleRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    id: _Count
+class _RuleRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    """A learned rule has a `check` of what it says, by which a change made in the file is noticed."""
+
+    id: _Count | None = None
     label: str
     points: Points
     when: str
@@ -39,6 +42,7 @@ class _RuleRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     negatives: _Count = 0
     enabled: bool = True
     origin: Literal["learned", "edited", "added"] = "learned"
+    check: str | None = None
 
 
 class _Record(msgspec.Struct):
@@ -63,14 +67,15 @@ def save(model: Model[Any], path: str | os.PathLike[str]) -> None:
 def dumps(model: Model[Any]) -> str:
     rules = [
         _RuleRecord(
-            rule.id,
-            rule.label,
-            rule.points,
-            readable_conditions(rule.conditions),
-            rule.positives,
-            rule.negatives,
-            rule.enabled,
-            rule.origin,
+            id=rule.id,
+            label=rule.label,
+            points=rule.points,
+            when=readable_conditions(rule.conditions),
+            positives=rule.positives,
+            negatives=rule.negatives,
+            enabled=rule.enabled,
+            origin=rule.origin,
+            check=_check(rule) if rule.origin == "learned" else None,
         )
         for rule in model.rules
     ]
@@ -136,14 +141,11 @@ def _model(record: Any, path: Path) -> Model[Any]:
     for name, source in stored.terms.items():
         with within(f"term {{{name}}}"):
             terms[name] = Term(name, parse(source, terms))
-    for number, count in Counter(rule.id for rule in stored.rules).items():
-        if count > 1:
-            raise InputError(f"two rules have the id {number}. Give each its own.")
     model_class = getattr(import_module(f"clinrex.models.{stored.kind}"), _CLASSES[stored.kind])
     particular = {name: value for name, value in record.items() if name not in _Record.__struct_fields__}
     return model_class(
         method=stored.method,
-        rules=tuple(_rule(rule, terms) for rule in stored.rules),
+        rules=_rules(stored.rules, terms),
         keywords=as_keywords(stored.keywords),
         window=stored.window,
         privacy=stored.privacy,
@@ -153,10 +155,35 @@ def _model(record: Any, path: Path) -> Model[Any]:
     )
 
 
-def _rule(record: _RuleRecord, terms: dict[str, Term]) -> Rule:
-    fields = msgspec.structs.asdict(record)
-    with within(f"rule {record.id}"):
-        return Rule(parse_conditions(fields.pop("when"), terms), **fields)
+def _rules(records: list[_RuleRecord], terms: dict[str, Term]) -> tuple[Rule, ...]:
+    ids = Counter(record.id for record in records if record.id is not None)
+    if repeated := [number for number, times in ids.items() if times > 1]:
+        raise InputError(f"two rules have the id {repeated[0]}. Give each its own, or leave the id out.")
+    new_ids = count(max(ids, default=0) + 1)
+    rules = []
+    for record in records:
+        fields = msgspec.structs.asdict(record) | {"id": next(new_ids) if record.id is None else record.id}
+        del fields["check"]
+        with within(f"rule {fields['id']}"):
+            rules.append(Rule(parse_conditions(fields.pop("when"), terms), **fields))
+    intact = {
+        record.check for record, rule in zip(records, rules, strict=True) if record.check == _check(rule)
+    }
+
+    def as_found(rule: Rule, check: str | None) -> Rule:
+        if rule.origin != "learned" or check == _check(rule):
+            return rule
+        # With no check it was typed in, and with another rule's it was copied from that rule's line.
+        if check is None or check in intact:
+            return replace(rule, origin="added", positives=0, negatives=0)
+        return replace(rule, origin="edited")
+
+    return tuple(as_found(rule, record.check) for record, rule in zip(records, rules, strict=True))
+
+
+def _check(rule: Rule) -> str:
+    said = json.dumps([rule.label, rule.points, readable_conditions(rule.conditions)])
+    return hashlib.sha256(said.encode()).hexdigest()[:6]
 
 
 def _laid_out(value: Any, indent: str) -> str:

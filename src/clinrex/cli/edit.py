@@ -1,0 +1,58 @@
+"""`clinrex edit`: change a model's rules."""
+
+import argparse
+import logging
+
+from clinrex.errors import InputError
+
+EXAMPLES = """\
+  clinrex edit mets.json --off 12 --points 7 -3 -o mine.json
+  clinrex edit mets.json --drop 15 goal
+  clinrex edit mets.json --veto "preceded by (spouse | partner) {up to 6 words}"
+  clinrex edit mets.json --add "preceded by mets ':' & is poor | fair | good"
+  clinrex edit smoking.json --label fumador --add "mentions fuma en pipa"
+
+`clinrex show` gives each rule's id. `clinrex train --from MODEL` keeps the edits.
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a model file")
+    parser.add_argument("-o", "--output", metavar="OUT", help="write a copy (default: change MODEL itself)")
+    parser.set_defaults(in_place=True)
+
+    add = parser.add_argument_group("change rules (each option may be repeated)").add_argument
+    ids = {"nargs": "+", "type": int, "action": "extend", "default": [], "metavar": "ID"}
+    pairs = {"nargs": 2, "action": "append", "default": []}
+    add("--off", **ids, help="switch rules off")
+    add("--on", **ids, help="switch rules on again")
+    add("--points", **pairs, type=int, metavar=("ID", "N"), help="give a rule other points")
+    add("--drop", **pairs, metavar=("ID", "WORDS"), help="switch off one option of a rule's a | b | c")
+    add("--remove", **ids, help="delete rules; retraining may learn them again")
+
+    add = parser.add_argument_group("add rules").add_argument
+    add("--add", action="append", default=[], metavar="RULE", help="a rule that finds a value or a class")
+    add("--veto", action="append", default=[], metavar="RULE", help="a rule that rules one out")
+    add("--worth", type=int, metavar="N", help="the points of --add (default: enough to decide)")
+    add("--label", metavar="L", help="the label or class that the new rules are about")
+
+
+def run(args: argparse.Namespace) -> None:
+    from clinrex.models.show import rule_lines
+    from clinrex.models.store import load
+
+    if not all(number.isdecimal() for number, _ in args.drop):
+        raise InputError("--drop takes a rule's id, and then the words to drop.")
+    changes = {name: getattr(args, name) for name in ("off", "on", "remove", "add", "veto")}
+    changes |= {"points": dict(args.points), "drop": [(int(number), words) for number, words in args.drop]}
+    if not any(changes.values()):
+        raise InputError("no change was asked for. See `clinrex edit --help`.")
+    model = load(args.model)
+    edited = model.edit(**changes, worth=args.worth, label=args.label)
+    edited.save(args.output or args.model)
+
+    log = logging.getLogger("clinrex")
+    for rule in edited.rules:
+        if rule not in model.rules:
+            log.info("%s", "\n".join(rule_lines(rule)))
+    log.info("wrote %s", args.output or args.model)

@@ -1,0 +1,62 @@
+"""`clinrex explain`: say why a model gave a result on one note, or none."""
+
+import argparse
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+
+from clinrex.errors import InputError
+
+EXAMPLES = """\
+  clinrex explain -m mets.json "Predicted 9 METs, reached 7 METs."
+  clinrex explain -m mets.json --file note.txt --about 4-6
+
+A shell keeps its arguments in its history. Give a real note with --file, or on standard input.
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    note = parser.add_mutually_exclusive_group()
+    note.add_argument("text", nargs="?", metavar="TEXT", help="the note (default: read standard input)")
+    note.add_argument("--file", metavar="PATH", help="a plain text file that holds the note")
+    parser.add_argument(
+        "-m",
+        "--model",
+        dest="models",
+        action="append",
+        required=True,
+        metavar="MODEL",
+        help="may be repeated",
+    )
+    parser.add_argument("--about", metavar="PIECE", help="ask an extractor why this piece is not a value")
+    parser.add_argument("--encoding", default="utf-8", help="of the file or standard input (default utf-8)")
+
+
+def run(args: argparse.Namespace) -> None:
+    from clinrex.models.store import load
+
+    models = [load(path) for path in args.models]
+    text = _read(args.file, args.encoding) if args.text in (None, "-") else args.text
+    headings = [f"{model.tag}\n" * (len(models) > 1) for model in models]
+    explained = [model.explain(text, args.about or ()) for model in models]
+    print("\n\n".join(f"{heading}{each}" for heading, each in zip(headings, explained, strict=True)))
+
+
+def _read(path: str | None, encoding: str) -> str:
+    from clinrex.text.records import MOST_CHARACTERS
+
+    place, most_bytes = path or "standard input", 4 * MOST_CHARACTERS
+    if path is None and sys.stdin.isatty():
+        print("Paste the note. End it with Ctrl-D, or on Windows with Ctrl-Z and Enter.", file=sys.stderr)
+    try:
+        with Path(path).open("rb") if path else nullcontext(sys.stdin.buffer) as stream:
+            contents = stream.read(most_bytes + 1)
+        if len(contents) > most_bytes:
+            raise InputError(f"{place}: longer than {MOST_CHARACTERS:,} characters. Give one note.")
+        return contents.decode(encoding).removeprefix("\ufeff")
+    except OSError as error:
+        raise InputError(f"{place}: cannot be read ({error.strerror}). Check the path.") from None
+    except (UnicodeError, LookupError):
+        raise InputError(
+            f"{place}: cannot be read as {encoding}. Give its --encoding, such as cp1252."
+        ) from None

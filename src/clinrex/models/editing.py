@@ -1,0 +1,189 @@
+"""A user's changes to a model's rules, and carrying them over to a model that was trained again."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import count
+from typing import Any, TypeVar
+
+from clinrex.errors import InputError
+from clinrex.models.branches import Conditions, branches, parts_of, without
+from clinrex.models.deciding import DECISIVE
+from clinrex.models.model import Model
+from clinrex.models.show import summaries
+from clinrex.models.store import within
+from clinrex.rules.parser import parse, parse_conditions
+from clinrex.rules.pattern import Gap, Pattern, Term
+from clinrex.rules.readable import readable, readable_conditions
+from clinrex.rules.rule import VETO, Rule
+from clinrex.rules.terms import keyword_term, term, terms_in
+from clinrex.text import lexicon
+from clinrex.text.tokens import fold
+
+AnyModel = TypeVar("AnyModel", bound=Model[Any])
+
+OWN_POINTS = 1000
+"""What an extractor's added rule gets: more than learned rules can take away, far less than a veto."""
+
+log = logging.getLogger("clinrex")
+
+
+def edit(
+    model: AnyModel,
+    *,
+    off: int | Iterable[int] = (),
+    on: int | Iterable[int] = (),
+    points: Mapping[int, int] | None = None,
+    drop: Mapping[int, str] | Iterable[tuple[int, str]] = (),
+    remove: int | Iterable[int] = (),
+    add: str | Iterable[str] = (),
+    veto: str | Iterable[str] = (),
+    worth: int | None = None,
+    label: str | None = None,
+) -> AnyModel:
+    """A copy of the model with these changes. Rules are named by their ids.
+
+    `drop` names an option of a rule's `a | b | c`, which becomes a switched-off rule of its own.
+    `add` and `veto` are rules in the readable form, for `label`, which a model with one label does not need.
+    An added rule is decisive unless it is `worth` some other number of points.
+    """
+    off, on, remove, points = _listed(off), _listed(on), _listed(remove), points or {}
+    dropped = list(drop.items() if isinstance(drop, Mapping) else drop)
+    rules = {rule.id: rule for rule in model.rules}
+    new_ids = count(max(rules, default=0) + 1)
+    if unknown := [number for number in (*off, *on, *points, *dict(dropped), *remove) if number not in rules]:
+        raise InputError(f"there is no rule {unknown[0]!r}. `clinrex show` gives each rule's id.")
+    if both := set(off) & set(on):
+        raise InputError(f"rule {min(both)} cannot be switched both off and on. Choose one.")
+    if worth is not None and not add:
+        raise InputError("points were given for an added rule, but none is added. Give the rule too.")
+    for number in (*off, *on):
+        rules[number] = replace(rules[number], enabled=number in on)
+    for number, given in points.items():
+        origin = rules[number].origin
+        rules[number] = replace(
+            rules[number], points=_checked(given), origin="edited" if origin == "learned" else origin
+        )
+    for number, words in dropped:
+        with within(f"rule {number}"):
+            rules[number], *others = _split(rules[number], parse(words, _terms(model)))
+        rules |= {new: replace(rule, id=new) for rule, new in zip(others, new_ids, strict=False)}
+    for number in sorted(set(remove)):
+        if rules.pop(number).origin != "added":
+            log.warning("retraining may learn rule %d again. Only switching a rule off keeps it out.", number)
+
+    usual = OWN_POINTS if model.kind == "extractor" else DECISIVE
+    added = [(source, usual if worth is None else _checked(worth)) for source in _listed(add)]
+    added += [(source, VETO) for source in _listed(veto)]
+    for (source, given), number in zip(added, new_ids, strict=False):
+        with within("the new rule" if len(added) == 1 else f"new rule {number}"):
+            conditions = parse_conditions(source, _terms(model))
+        rules[number] = Rule(conditions, _label(model, label), given, id=number, origin="added")
+    return replace(model, rules=tuple(rules.values()))
+
+
+def _split(rule: Rule, option: Pattern) -> list[Rule]:
+    """The rule without the branches that hold this option, and then those branches, switched off."""
+    sought = f" {fold(readable(option))} "
+
+    def holds(branch: Conditions) -> bool:
+        return any(sought in f" {fold(readable(pattern))} " for _, pattern in branch)
+
+    rest = list(without(rule.conditions, holds))
+    dropped = list(without(rule.conditions, lambda branch: not holds(branch)))
+    if not dropped:
+        raise InputError("it has no such option. Write the option as `clinrex show` prints it.")
+    return [replace(rule, conditions=each, enabled=rule.enabled and each in rest) for each in rest + dropped]
+
+
+def _listed(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+
+
+def _checked(points: int) -> int:
+    if points not in range(VETO, DECISIVE + 1):
+        raise InputError(f"points are a whole number from {VETO:,} (a veto) to {DECISIVE:,}.")
+    return int(points)
+
+
+def _label(model: Model[Any], label: str | None) -> str:
+    labels = list(summaries(model))
+    if label is None and len(labels) == 1:
+        return labels[0]
+    if label not in labels:
+        raise InputError(f"say which the new rule is about, with --label and one of: {', '.join(labels)}.")
+    return label
+
+
+def _terms(model: Model[Any]) -> dict[str, Term]:
+    return ({"keyword": keyword_term(model.keywords)} if model.keywords else {}) | model.terms
+
+
+def keep_edits(old: Model[Any], new: AnyModel) -> AnyModel:
+    """The newly trained model, with the rules that the user added, changed or switched off in the old one.
+
+    Whatever the new rules repeat of a changed or switched-off rule is taken out of them, so that it neither
+    comes back nor counts twice.
+    """
+    if old.kind != new.kind:
+        raise InputError(f"the edits of {old.name}, whose kind is {old.kind}, do not fit a new {new.kind}.")
+    for name, each in old.terms.items():
+        if name in lexicon.TERMS and each != term(name):
+            log.warning("the changes to {%s} in %s are not carried over. Make them again.", name, old.name)
+    kept = [rule for rule in old.rules if rule.origin != "learned" or not rule.enabled]
+    labels = summaries(new)
+    for rule in kept:
+        if rule.label not in labels:
+            raise InputError(
+                f"rule {rule.id} of {old.name} is an edit for {rule.label}, which the new model lacks. "
+                "Remove that rule, or train with that label."
+            )
+        if old.method != new.method and rule.enabled and abs(rule.points) < OWN_POINTS:
+            log.warning("rule %d of %s has points set for another method. Check them.", rule.id, old.name)
+    if not kept:
+        return new
+
+    overruled = _Overruled(old.rules)
+    learned = [
+        replace(rule, conditions=conditions)
+        for rule in new.rules
+        for conditions in overruled.taken_from(rule)
+    ]
+    # A name such as {keyword} has one meaning in a model: the new one.
+    terms = terms_in(pattern for rule in kept for _, pattern in rule.conditions) | _terms(new)
+    kept = [
+        replace(rule, conditions=parse_conditions(readable_conditions(rule.conditions), terms))
+        for rule in kept
+    ]
+    log.info("kept %d edited rule%s of %s", len(kept), "s" * (len(kept) != 1), old.name)
+    return replace(new, rules=tuple(replace(rule, id=at) for at, rule in enumerate(learned + kept, 1)))
+
+
+class _Overruled:
+    """The branches of learned rules that the user changed or switched off.
+
+    A branch that differs only in the length of a gap is the same cue, unless the user saw it and left it.
+    """
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self._alike, self._left = set(), set()
+        for rule in rules:
+            for branch in branches(rule.conditions) if rule.origin != "added" else ():
+                if rule.enabled and rule.origin == "learned":
+                    self._left.add(_key(branch, rule.label))
+                else:
+                    self._alike.add(_key(branch, rule.label, any_gap=True))
+
+    def taken_from(self, rule: Rule) -> Iterator[Conditions]:
+        def overruled(branch: Conditions) -> bool:
+            seen_and_left = _key(branch, rule.label) in self._left
+            return not seen_and_left and _key(branch, rule.label, any_gap=True) in self._alike
+
+        return without(rule.conditions, overruled)
+
+
+def _key(branch: Conditions, label: str, any_gap: bool = False) -> tuple[str, frozenset[tuple[str, ...]]]:
+    def spelt(part: Any) -> str:
+        return "{gap}" if any_gap and isinstance(part, Gap) else fold(readable(part))
+
+    return label, frozenset((place, *map(spelt, parts_of(pattern))) for place, pattern in branch)

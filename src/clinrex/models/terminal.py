@@ -1,0 +1,59 @@
+"""Lays text out for a terminal: wrapped paragraphs, columns, and a note with marks beneath it."""
+
+import re
+import shutil
+import textwrap
+import unicodedata
+from collections.abc import Iterable
+
+_UNBROKEN = re.compile(r"\{[^{}]*\}| (?=[|&])")
+
+
+def width() -> int:
+    return min(max(shutil.get_terminal_size((100, 0)).columns - 1, 50), 120)
+
+
+def paragraph(text: str, indent: str = "") -> list[str]:
+    return columns(indent, text)
+
+
+def columns(left: str, right: str) -> list[str]:
+    """`right`, wrapped beside `left`. No line ends within a `{name}`, or begins with `|` or `&`."""
+    glued = _UNBROKEN.sub(lambda found: found[0].replace(" ", "\0"), harmless(right))
+    lines = textwrap.wrap(
+        glued,
+        width(),
+        initial_indent=harmless(left),
+        subsequent_indent=" " * len(left),
+        break_on_hyphens=False,
+        break_long_words=False,
+    )
+    return [line.replace("\0", " ") for line in lines]
+
+
+def underlined(pieces: Iterable[tuple[str, str]], indent: str) -> list[str]:
+    """Pieces of a note, each with the sign (or space) to draw beneath it."""
+    rows: list[list[tuple[str, str]]] = [[]]
+    room = width() - len(indent)
+    for text, sign in pieces:
+        for character in text.replace("\r\n", "\n"):
+            if character in "\r\n":
+                rows.append([])
+                continue
+            rows[-1].append((harmless(character), (" " if character.isspace() else sign) * _cells(character)))
+            if len(row := rows[-1]) > room:
+                cut = max((at + 1 for at, (each, _) in enumerate(row) if each == " "), default=room)
+                rows[-1:] = row[:cut], row[cut:]
+    lines = ["".join(layer).rstrip() for row in rows for layer in zip(*row, strict=True)]
+    return [indent + line for line in lines if line]
+
+
+def harmless(text: str) -> str:
+    """Text that cannot move the cursor, reverse a line or otherwise instruct the terminal."""
+    return "".join(each if each.isprintable() else " " if each.isspace() else "\ufffd" for each in text)
+
+
+def _cells(character: str) -> int:
+    if unicodedata.category(character) == "Mn":
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" and character.isprintable() else 1
