@@ -5,18 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from clinrex.extraction.corpus import Corpus
+import numpy as np
+
 from clinrex.learning.folds import folds
+from clinrex.learning.windows import Windows
 from clinrex.models.bases.base import Base, window_texts
 from clinrex.models.deciding import Fallback, Sum
 from clinrex.rules.rule import Rule
 from clinrex.rules.scan import Array
 
 FOLDS = 5
+ENOUGH_HELD_OUT = 3000
+"""No further fold is held out once so many notes have been."""
 
 
 @dataclass(frozen=True)
-class Notes(Corpus):
+class Notes(Windows):
     """The training notes that have a window. `labels` are positions among the `classes`.
 
     A class can have no note here, if all of its notes lack a keyword.
@@ -34,6 +38,12 @@ class Notes(Corpus):
     def folds(self) -> Array:
         """Each note's fold. Rules and base share them, so that both are judged on notes new to both."""
         return folds(self.groups, FOLDS, self.labels)
+
+    def held_out_folds(self) -> list[Array]:
+        """Which notes each fold holds out, for as many folds as are needed to judge a fit."""
+        every = [self.folds == fold for fold in np.unique(self.folds)]
+        enough = np.cumsum([fold.sum() for fold in every]).searchsorted(ENOUGH_HELD_OUT) + 1
+        return every[:enough] if len(every) > 1 else []
 
 
 class TrainedBase(NamedTuple):

@@ -2,28 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from clinrex.learning.privacy import allowed_words, number_groups
+from clinrex.learning.privacy import number_groups
+from clinrex.learning.windows import Windows
 from clinrex.rules.batch import in_windows
-from clinrex.rules.pattern import Pattern, Word
+from clinrex.rules.pattern import Pattern
 from clinrex.rules.rule import Rule
-from clinrex.rules.scan import Array, Tokens, Vocabulary, scan
+from clinrex.rules.scan import Array, Vocabulary, scan
 from clinrex.text.records import Example
-from clinrex.text.tokens import fold
 
 
 @dataclass(frozen=True)
-class Corpus:
-    """The training windows, tokenised once. `groups` has a number for each example."""
-
-    examples: Sequence[Example]
-    keywords: tuple[str, ...]
-    min_support: int
-    tokens: Tokens
-    groups: Array
+class Corpus(Windows):
+    """The training windows of an extractor."""
 
     @classmethod
     def of(
@@ -34,20 +27,6 @@ class Corpus:
         return cls(
             examples, keywords, min_support, tokens, number_groups(texts, [each.group for each in examples])
         )
-
-    @cached_property
-    def example_at(self) -> Array:
-        """The example that each token is in."""
-        return np.concatenate(([0], np.repeat(self.tokens.piece_texts(), np.diff(self.tokens.borders))))
-
-    @cached_property
-    def group_at(self) -> Array:
-        return self.groups[self.example_at]
-
-    @cached_property
-    def allowed(self) -> Array:
-        """For each token id, whether the privacy floor lets it into a model."""
-        return allowed_words(self.tokens, self.groups, self.keywords, self.min_support)
 
     def values(self, label: str) -> tuple[Array, Array]:
         """Each labelled value's first token and the token after its last, in order and without repeats.
@@ -83,20 +62,6 @@ class Corpus:
                 folded[starts[at] : tokens.starts[first[at]]] + folded[tokens.ends[last[at]] : ends[at]]
             ).strip()
         return first, last + 1, whole
-
-    def word(self, token_id: int) -> Word:
-        """A token as the notes first spelt it, in lower case."""
-        at = self._first_seen[token_id : token_id + 1]
-        (example,), (start,), (end,) = self.tokens.locate(at, at + 1)
-        spelt, folded = self.examples[example].text[start:end].lower(), self.tokens.vocabulary.words[token_id]
-        return Word(spelt if spelt.isalpha() and fold(spelt) == folded else folded)
-
-    @cached_property
-    def _first_seen(self) -> Array:
-        seen = np.zeros(len(self.tokens.vocabulary.words), np.intp)
-        ids, at = np.unique(self.tokens.ids, return_index=True)
-        seen[ids] = at
-        return seen
 
 
 @dataclass(frozen=True)

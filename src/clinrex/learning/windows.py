@@ -1,0 +1,52 @@
+"""The training text as every learner sees it: windows of tokens, with their examples and groups."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from clinrex.learning.privacy import allowed_words
+from clinrex.rules.pattern import Word
+from clinrex.rules.scan import Array, Tokens
+from clinrex.text.records import Example
+from clinrex.text.tokens import fold
+
+
+@dataclass(frozen=True)
+class Windows:
+    """The training windows, tokenised once. `groups` has a number for each example."""
+
+    examples: Sequence[Example]
+    keywords: tuple[str, ...]
+    min_support: int
+    tokens: Tokens
+    groups: Array
+
+    @cached_property
+    def example_at(self) -> Array:
+        """The example that each token is in."""
+        return np.concatenate(([0], np.repeat(self.tokens.piece_texts(), np.diff(self.tokens.borders))))
+
+    @cached_property
+    def group_at(self) -> Array:
+        return self.groups[self.example_at]
+
+    @cached_property
+    def allowed(self) -> Array:
+        """For each token id, whether the privacy floor lets it into a model."""
+        return allowed_words(self.tokens, self.groups, self.keywords, self.min_support)
+
+    def word(self, token_id: int) -> Word:
+        """A token as the notes first spelt it, in lower case."""
+        at = self._first_seen[token_id : token_id + 1]
+        (example,), (start,), (end,) = self.tokens.locate(at, at + 1)
+        spelt, folded = self.examples[example].text[start:end].lower(), self.tokens.vocabulary.words[token_id]
+        return Word(spelt if spelt.isalpha() and fold(spelt) == folded else folded)
+
+    @cached_property
+    def _first_seen(self) -> Array:
+        seen = np.zeros(len(self.tokens.vocabulary.words), np.intp)
+        ids, at = np.unique(self.tokens.ids, return_index=True)
+        seen[ids] = at
+        return seen
