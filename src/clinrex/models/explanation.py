@@ -8,7 +8,7 @@ from textwrap import shorten
 from typing import Literal, NamedTuple
 
 from clinrex.models.show import worth
-from clinrex.models.terminal import columns, paragraph, underlined
+from clinrex.models.terminal import columns, paragraph, rule_columns, underlined
 from clinrex.rules.rule import Rule
 
 Role = Literal["value", "candidate", "against", "for", "keyword"]
@@ -103,12 +103,12 @@ class Explanation:
         pieces = [(text, _SIGNS[role] if role else " ") for text, role in self.excerpt(finding)]
         lines = ["", *underlined(pieces, "    "), ""] if pieces else []
         for reason in finding.fired:
-            matched = f"  ← {', '.join(reason.words)}" if reason.words else ""
-            lines += columns(_lead(reason.rule), reason.wording + matched)
+            matched = f" ← {', '.join(reason.words)}" if reason.words else ""
+            lines += rule_columns(_lead(reason.rule), reason.wording + matched)
         if finding.lacked:
             lines.append("  It lacked:")
         for reason in finding.lacked:
-            lines += columns(_lead(reason.rule), shorten(reason.wording, 160, placeholder=" …"))
+            lines += rule_columns(_lead(reason.rule), shorten(reason.wording, 160, placeholder=" …"))
         widths = [max(map(len, column)) for column in zip(*finding.table, strict=True)]
         rows = [
             "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])

@@ -1,6 +1,5 @@
 """A model for places where clinrex cannot be installed: a standard-library module, or a list of regexes."""
 
-import json
 import os
 from collections.abc import Mapping
 from numbers import Integral, Real
@@ -14,11 +13,9 @@ from clinrex.models.bundling import bundle
 from clinrex.models.classifier import ClassifierModel
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.model import Model
-from clinrex.models.show import privacy_statement, sections
-from clinrex.rules.pattern import Choice, Pattern, Phrase, Repeat, Term, reach
+from clinrex.models.regex_list import regex_list
+from clinrex.models.show import privacy_statement
 from clinrex.rules.readable import readable_conditions
-from clinrex.rules.regex import AFTER_A_TOKEN, regex
-from clinrex.rules.rule import Rule
 from clinrex.text.records import cited
 
 _HEAD = '''\
@@ -44,19 +41,19 @@ _ROW = """
 def _row(result) -> dict:
     return {"model": TAG, **result._asdict(), "rules": cited(result.rules)}
 """
-_LIST_HEAD = """\
-# One regex a line, for Python 3.11 or newer. The first group is the value.
-# They expect text in lower case, with no accents and plain dashes, and a line break at each end.
-# Keyword windows, tiers and overlaps are left to you. An exported .py module does all of this.
-"""
 
 
 def export(model: Model[Any], path: str | os.PathLike[str]) -> None:
     """Write a module, or a list of regexes if the path ends in .txt."""
     suffix = Path(path).suffix.lower()
-    if suffix not in (".py", ".txt"):
+    if suffix == ".py":
+        contents = module_source(model)
+    elif suffix != ".txt":
         raise InputError(f"{path}: end the name in .py for a module, or in .txt for redex's list of regexes.")
-    contents = module_source(model) if suffix == ".py" else regex_list(model)
+    elif isinstance(model, ExtractorModel) and model.method == "redex":
+        contents = regex_list(model)
+    else:
+        raise InputError("only redex's rules work one at a time, as a list. Export this model to a .py file.")
     with replacing(path) as draft:
         draft.write_bytes(contents.encode())
 
@@ -103,46 +100,3 @@ def _literal(value: Any, records: set[type], indent: str = "") -> str:
     if sum(map(len, items)) < 80:
         return opening + ", ".join(items) + "," * (opening == "(" and len(items) == 1) + closing
     return "\n".join([opening, *(f"{inner}{item}," for item in items), indent + closing])
-
-
-def regex_list(model: Model[Any]) -> str:
-    """Each of redex's rules as one regex, with a comment line before it."""
-    if not isinstance(model, ExtractorModel) or model.method != "redex":
-        raise InputError("only redex's rules work one at a time, as a list. Export this model to a .py file.")
-    lines = []
-    for label, title, rules in sections(model):
-        for rule in rules:
-            if rule.enabled:
-                lines += [f"# rule {rule.id}, {json.dumps(label)}, {title}", _whole_regex(model, rule)]
-    return _LIST_HEAD + "".join(f"{line}\n" for line in lines)
-
-
-def _whole_regex(model: ExtractorModel, rule: Rule) -> str:
-    by_place = dict(rule.conditions)
-    plain = len(by_place) == len(rule.conditions) and by_place.keys() <= {"preceded by", "is", "followed by"}
-    if rule.points <= 0 or not plain:
-        raise InputError(
-            f"rule {rule.id} cannot be one regex in a list. Switch it off, or export to a .py file."
-        )
-    before, after = (regex(by_place.get(place, Phrase(()))) for place in ("preceded by", "followed by"))
-    value = regex(_longest_first(by_place.get("is", model.candidates[rule.label])))
-    # What follows is only looked at, so that it can be the next value's context too.
-    return rf"{AFTER_A_TOKEN}{before}\s*+({value})(?={after})"
-
-
-def _longest_first(pattern: Pattern) -> Pattern:
-    """A regex takes the first option that fits, where the runtimes take the longest span."""
-    match pattern:
-        case Choice(options):
-            # The printer moves an option of one token to the front, unless it is a phrase.
-            ordered = sorted(map(_longest_first, options), key=reach, reverse=True)
-            longer = tuple(each for each in ordered if reach(each) > 1)
-            rest = tuple(each for each in ordered if reach(each) <= 1)
-            return Choice((*longer, Phrase((Choice(rest),)))) if longer and rest else Choice(tuple(ordered))
-        case Phrase(parts):
-            return Phrase(tuple(map(_longest_first, parts)))
-        case Repeat(part, least, most):
-            return Repeat(_longest_first(part), least, most)
-        case Term(_, inner):
-            return _longest_first(inner)
-    return pattern

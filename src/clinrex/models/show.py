@@ -8,7 +8,7 @@ from clinrex.models.classifier import ClassifierModel
 from clinrex.models.deciding import DECISIVE, Fallback
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.model import Model
-from clinrex.models.terminal import columns, paragraph
+from clinrex.models.terminal import columns, paragraph, rule_columns
 from clinrex.rules.pattern import Choice, Family, Gap, Kind, Pattern, Phrase, Range, Repeat, Spacing, Term
 from clinrex.rules.readable import readable, readable_conditions
 from clinrex.rules.regex import condition_regex, regex
@@ -81,7 +81,7 @@ def _table(section: Section, model: Model[Any], regexes: bool) -> list[str]:
 
 
 def rule_lines(rule: Rule) -> list[str]:
-    return columns(_ROW.format(*cells(rule)), wording(rule))
+    return rule_columns(_ROW.format(*cells(rule)), wording(rule))
 
 
 def headings(model: Model[Any]) -> tuple[str, str, str, str]:
@@ -208,7 +208,11 @@ def reads_context(rule: Rule) -> bool:
 
 def legend(model: Model[Any]) -> list[tuple[str, str]]:
     """The headings, signs and names that the rules use, each with its meaning."""
-    counted = "labelled values, and other spans," if model.kind == "extractor" else "notes of each kind"
+    counted = (
+        "labelled values, and other spans,"
+        if model.kind == "extractor"
+        else "notes of its class, and others,"
+    )
     entries = [(", ".join(headings(model)[2:]), f"how many {counted} the rule matched in training")]
     if any(len(rule.conditions) > 1 for rule in model.rules):
         entries.append(("a & b", "both must hold"))

@@ -6,7 +6,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable
 
-_UNBROKEN = re.compile(r"\{[^{}]*\}| (?=[|&])")
+_UNBROKEN = re.compile(r"\{[^{}]*\}| (?=\|)")
 
 
 def width() -> int:
@@ -18,7 +18,7 @@ def paragraph(text: str, indent: str = "") -> list[str]:
 
 
 def columns(left: str, right: str) -> list[str]:
-    """`right`, wrapped beside `left`. No line ends within a `{name}`, or begins with `|` or `&`."""
+    """`right`, wrapped beside `left`. No line ends within a `{name}`, or begins with `|`."""
     glued = _UNBROKEN.sub(lambda found: found[0].replace(" ", "\0"), harmless(right))
     lines = textwrap.wrap(
         glued,
@@ -31,6 +31,14 @@ def columns(left: str, right: str) -> list[str]:
     return [line.replace("\0", " ") for line in lines]
 
 
+def rule_columns(left: str, wording: str) -> list[str]:
+    """A rule beside `left`. If it takes more than a line, each condition begins a new one."""
+    if len(left + wording) <= width():
+        return columns(left, wording)
+    first, *others = re.split(" (?=[&←] )", wording)
+    return columns(left, first) + [line for each in others for line in columns(" " * len(left), each)]
+
+
 def underlined(pieces: Iterable[tuple[str, str]], indent: str) -> list[str]:
     """Pieces of a note, each with the sign (or space) to draw beneath it."""
     rows: list[list[tuple[str, str]]] = [[]]
@@ -40,7 +48,7 @@ def underlined(pieces: Iterable[tuple[str, str]], indent: str) -> list[str]:
             if character in "\r\n":
                 rows.append([])
                 continue
-            rows[-1].append((harmless(character), (" " if character.isspace() else sign) * _cells(character)))
+            rows[-1].append((harmless(character), sign * _cells(character)))
             if len(row := rows[-1]) > room:
                 cut = max((at + 1 for at, (each, _) in enumerate(row) if each == " "), default=room)
                 rows[-1:] = row[:cut], row[cut:]

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from math import prod
 from typing import NoReturn, get_args
 
 from clinrex.errors import InputError
+from clinrex.rules.cost import MOST_TOKENS, check_cost
 from clinrex.rules.pattern import (
     KINDS,
     LINE_BREAK,
     SPACINGS,
-    Choice,
     Family,
     Gap,
     Kind,
@@ -24,28 +23,26 @@ from clinrex.rules.pattern import (
     choice,
     literal,
     phrase,
-    reach,
 )
 from clinrex.rules.rule import Condition, Place
 from clinrex.rules.terms import term
 from clinrex.text import lexicon
 from clinrex.text.tokens import LETTER, fold
 
-MOST_TOKENS = 100
-MOST_DEPTH = 20
-MOST_PATHS = 1_000_000
-MOST_LEAVES = 100_000
+MOST_BRACKETS = 20
 
 _PIECE = re.compile(
     r"""(?P<quoted>'[^']++'|"[^"]++")|(?P<times>\{\d{1,3},\d{1,3}\})|(?P<named>\{[^{}]*+\})"""
     r"""|(?P<bare>[^\s()|&?{}'"]++(?:'[^\s()|&?{}'"]++)?)|\S"""
 )
 _CUT = r"(\d{1,15}(?:\.\d{1,15})?)"
-_RANGE = re.compile(rf"number ?(?:(?:≥|>=) ?{_CUT})?(?: and )?(?:< ?{_CUT})?")
-_GAP = re.compile(r"up to (\d{1,3}) words?((?:, no [^,]++)*+)")
-_SHORT_WORD = re.compile(r"word of up to ([1-9]\d?) letters?")
+_RANGE = re.compile(rf"number ?(?:(?:≥|>=) ?{_CUT})?(?: and )?(?:< ?{_CUT})?", re.IGNORECASE)
+_GAP = re.compile(r"up to (\d{1,3}) words?((?:, no [^,]++)*+)", re.IGNORECASE)
+_SHORT_WORD = re.compile(r"word of up to ([1-9]\d?) letters?", re.IGNORECASE)
+_UNLIMITED = re.compile(r"\d++ ?,")
+_GIVE_A_LIMIT = "a repeat with no limit cannot be matched in linear time. Give one: {1,5} or {up to 5 words}."
 _PLACE = re.compile(rf"\s*+({'|'.join(get_args(Place))})\b", re.IGNORECASE)
-_REGEX_SYNTAX = re.compile(r"\\|\[.*\]|[^\d]\+$|\.\*|^\^|\$$")
+_REGEX_SYNTAX = re.compile(r"\\|\[[^\[\]]*+\]|[^\d]\+$|\.\*|^\^|\$$")
 
 
 def parse(source: str, terms: Mapping[str, Term] | None = None) -> Pattern:
@@ -103,16 +100,15 @@ class _Reader:
     def whole_pattern(self) -> Pattern:
         start = self.at
         pattern = self.options(0)
-        leaves, paths = _cost(pattern)
-        if leaves > MOST_LEAVES or reach(pattern) > MOST_TOKENS:
-            self.fail(f"it is too long. Keep a pattern within {MOST_TOKENS} words.", start)
-        if paths > MOST_PATHS:
-            self.fail("it has too many gaps and repeats to match quickly. Use fewer or shorter ones.", start)
+        try:
+            check_cost(pattern)
+        except InputError as error:
+            self.fail(str(error), start)
         return pattern
 
     def options(self, depth: int) -> Pattern:
-        if depth > MOST_DEPTH:
-            self.fail(f"brackets are nested more than {MOST_DEPTH} deep.")
+        if depth > MOST_BRACKETS:
+            self.fail(f"brackets are nested more than {MOST_BRACKETS} deep.")
         options = [self.parts(depth)]
         while self.take("|"):
             options.append(self.parts(depth))
@@ -149,7 +145,7 @@ class _Reader:
             case "bare":
                 pattern = self.bare(piece[0])
             case "named":
-                pattern = self.named(" ".join(piece[0][1:-1].lower().split()))
+                pattern = self.named(" ".join(piece[0][1:-1].split()))
             case _:
                 self.fail(f"unexpected {piece[0]}. To match the sign itself, put it in quotes.")
         if pattern == Phrase(()):
@@ -161,20 +157,19 @@ class _Reader:
         if "*" in text and text.strip("*") and re.fullmatch(rf"(?:{LETTER}|\*)++", fold(text)):
             return Family(text.lower())
         if "*" in text or text == "+":
-            self.fail(
-                "a repeat with no limit cannot be matched in linear time. "
-                "Give a limit, as in {1,5} or {up to 5 words}, or put the sign in quotes."
-            )
+            self.fail(f"{_GIVE_A_LIMIT} To match the sign itself, put it in quotes.")
         if _REGEX_SYNTAX.search(text):
             self.fail("this is regex syntax. Write {number}, {word} or smok*, or put the signs in quotes.")
         return literal(text)
 
     def named(self, name: str) -> Pattern:
         if found := _GAP.fullmatch(name):
-            without = [self.plain_name(barrier) for barrier in found[2].split(", no ")[1:]]
+            without = [self.plain_name(barrier) for barrier in re.split("(?i), no ", found[2])[1:]]
             if any(isinstance(barrier, Spacing) and barrier != LINE_BREAK for barrier in without):
                 self.fail("the only white space that a gap can leave out is a line break.")
             return Gap(int(found[1]), tuple(without))
+        if _UNLIMITED.fullmatch(name):
+            self.fail(_GIVE_A_LIMIT)
         if found := _SHORT_WORD.fullmatch(name):
             return ShortWord(int(found[1]))
         if (found := _RANGE.fullmatch(name)) and any(found.groups()):
@@ -185,6 +180,8 @@ class _Reader:
         return self.plain_name(name)
 
     def plain_name(self, name: str) -> Kind | Term | Spacing:
+        if name not in self.terms:
+            name = name.lower()
         if name in KINDS:
             return Kind(name)
         if name in SPACINGS:
@@ -197,22 +194,3 @@ class _Reader:
         self.fail(
             f"{{{name}}} is not known. Use {{number ≥ 30 and < 40}}, {{up to 4 words}}, or one of: {known}."
         )
-
-
-def _cost(pattern: Pattern) -> tuple[int, int]:
-    """A pattern's leaves once repeats are spelt out, and the ways in which a regex may try to match it."""
-    match pattern:
-        case Phrase(children) | Choice(children):
-            costs = [_cost(child) for child in children]
-            paths = [each for _, each in costs]
-            # Options that are plain words exclude each other, so they add no ways.
-            ways = prod(paths) if isinstance(pattern, Phrase) else 1 + sum(each - 1 for each in paths)
-            return sum(leaves for leaves, _ in costs), min(ways, MOST_PATHS + 1)
-        case Repeat(part, least, most):
-            leaves, each = _cost(part)
-            return leaves * most, min(sum(each**times for times in range(least, most + 1)), MOST_PATHS + 1)
-        case Term(_, inner):
-            return _cost(inner)
-        case Gap(most):
-            return most, most + 1
-    return 1, 1

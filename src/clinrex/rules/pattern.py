@@ -133,14 +133,19 @@ def walk(pattern: Pattern) -> Iterator[Pattern]:
             yield from walk(child)
 
 
-def single_tokens(pattern: Pattern) -> list[Leaf]:
-    """The options of a pattern that are one token long."""
+def options_of(pattern: Pattern) -> list[Pattern]:
+    """The options of a pattern, with the terms and choices among them opened up."""
     match pattern:
         case Choice(options):
-            return [leaf for option in options for leaf in single_tokens(option)]
+            return [each for option in options for each in options_of(option)]
         case Term(_, inner):
-            return single_tokens(inner)
-    return [pattern] if isinstance(pattern, Leaf) else []
+            return options_of(inner)
+    return [pattern]
+
+
+def single_tokens(pattern: Pattern) -> list[Leaf]:
+    """The options of a pattern that are one token long."""
+    return [option for option in options_of(pattern) if isinstance(option, Leaf)]
 
 
 def reach(pattern: Pattern) -> int:

@@ -34,7 +34,7 @@ def readable(pattern: Pattern) -> str:
         case Kind(name) | Spacing(name) | Term(name):
             return f"{{{name}}}"
         case ShortWord(most):
-            return f"{{word of up to {most} letters}}"
+            return f"{{word of up to {most} letter{'s' * (most != 1)}}}"
         case Range(low, high):
             bounds = [f"{sign} {plain(cut)}" for sign, cut in (("≥", low), ("<", high)) if cut is not None]
             return f"{{number {' and '.join(bounds)}}}" if bounds else "{number}"

@@ -22,6 +22,7 @@ from clinrex.rules.pattern import (
     Spacing,
     Term,
     Word,
+    options_of,
     single_tokens,
 )
 from clinrex.rules.readable import plain
@@ -75,7 +76,8 @@ def regex(pattern: Pattern) -> str:
             return "".join(map(regex, parts))
         case Term(_, inner):
             return regex(inner)
-        case Choice(options):
+        case Choice():
+            options = options_of(pattern)
             leaves = [option for option in options if isinstance(option, Leaf)]
             longer = [regex(option) for option in options if not isinstance(option, Leaf)]
             single = [r"\s*+" + _any_of(leaves)] if leaves else []
