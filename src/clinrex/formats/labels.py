@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from clinrex.errors import InputError
 from clinrex.files import replacing
@@ -73,6 +74,14 @@ def is_labels_file(path: str | os.PathLike[str]) -> bool:
         return False
 
 
+def begun_with(path: str | os.PathLike[str]) -> Task | None:
+    """The task of a labels file, or None for any other path."""
+    if not is_labels_file(path):
+        return None
+    with Path(path).open("rb") as file:
+        return _task(Path(path), file.readline())
+
+
 def read_labels(path: str | os.PathLike[str]) -> tuple[Task, list[Example]]:
     """The task, and the examples that were answered and not undone."""
     task, entries, _ = _parse(Path(path), _contents(Path(path)))
@@ -83,7 +92,7 @@ class LabelsFile:
     """A labels file that is open for more answers. `entries` are those that stand, oldest first."""
 
     def __init__(self, path: str | os.PathLike[str], task: Task) -> None:
-        self.path, self.task = Path(path), task
+        self.path = Path(path)
         if not self.path.exists():
             with replacing(self.path) as draft, draft.open("wb") as file:
                 file.write(_encoded({"clinrex_labels": FORMAT_VERSION, **msgspec.to_builtins(task)}))
@@ -93,13 +102,30 @@ class LabelsFile:
             raise InputError(f"{self.path}: exists, and `clinrex label` did not write it. Choose another -o.")
         contents = _contents(self.path)
         begun, self.entries, self._whole = _parse(self.path, contents)
-        for name in Task.__struct_fields__:
-            if getattr(begun, name) != getattr(task, name):
-                raise InputError(
-                    f"{self.path}: was begun with other settings ({name}: {getattr(begun, name)}). "
-                    "Continue it with those, or choose another -o."
-                )
-        self._size = len(contents)
+        used = {
+            each.label
+            for entry in self.entries.values()
+            for one in entry.examples
+            for each in (one, *one.spans)
+        }
+        self.task = replace(task, labels=(*task.labels, *sorted(filter(None, used.difference(task.labels)))))
+        if begun.audit != task.audit:
+            was = (
+                "the audit of a run"
+                if not task.audit
+                else "the audit of another run"
+                if begun.audit
+                else "no audit"
+            )
+            raise InputError(f"{self.path}: is {was}. Choose another -o.")
+        # More labels may be added on the way, as new classes turn up.
+        if begun != replace(task, labels=begun.labels) or set(begun.labels) - set(task.labels):
+            raise InputError(
+                f"{self.path}: was begun for {begun.kind}s of {', '.join(begun.labels)}, with a window of "
+                f"{begun.window} and the keywords {', '.join(begun.keywords) or '(none)'}. "
+                "Leave those options out to continue it, or choose another -o."
+            )
+        self.size = len(contents)
         self._opening = b"" if contents[: self._whole].endswith(b"\n") else b"\n"
 
     def add(self, entry: Entry) -> None:
@@ -121,7 +147,7 @@ class LabelsFile:
         encoded = self._opening + _encoded(msgspec.to_builtins(line))
         try:
             with self.path.open("r+b", buffering=0) as file:
-                if file.seek(0, os.SEEK_END) != self._size:
+                if file.seek(0, os.SEEK_END) != self.size:
                     raise InputError(
                         f"{self.path}: another program has changed it, so this was not saved. "
                         "Stop any other `clinrex label` on it, and start this one again."
@@ -132,13 +158,13 @@ class LabelsFile:
                         file.write(encoded[file.tell() - self._whole :])
                     os.fsync(file.fileno())
                 finally:
-                    self._size = file.seek(0, os.SEEK_END)
+                    self.size = file.seek(0, os.SEEK_END)
         except OSError as error:
             raise InputError(
                 f"{self.path}: cannot be written ({error.strerror}), so this was not saved. "
                 "Check that the disk has room and no other program has the file open, then try again."
             ) from None
-        self._whole, self._opening = self._size, b""
+        self._whole, self._opening = self.size, b""
 
 
 def _encoded(record: object) -> bytes:
