@@ -1,1 +1,1 @@
-"""Floor 5: a module for each file format."""
+"""Floor 5: the files that users bring and want back, a module for each format."""

@@ -1,0 +1,52 @@
+"""The options that say how to read notes and labelled data, shared by the commands."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from clinrex.formats.options import FORMATS, Kind
+from clinrex.text.records import Example, Note
+
+_FOR_NOTES = ("format", "encoding", "sheet", "text_column", "id_column", "group_column")
+_FOR_LABELS = ("label_column", "value_column", "annotator_column", "all_reviewed")
+
+
+def add_input_options(parser: ArgumentParser) -> None:
+    """Call this after adding the positional: `notes`, or `data`, which also gets the options for labels."""
+    group = parser.add_argument_group("reading the input")
+    add = group.add_argument
+    add("--format", choices=FORMATS, metavar="F", help=f"{', '.join(FORMATS)} (default: from the path)")
+    add("--encoding", default="utf-8", metavar="E", help="such as cp1252 or utf-16 (default: utf-8)")
+    add("--sheet", metavar="S", help="the workbook's sheet (default: the one that has the text column)")
+    add("--text-column", metavar="C", help="the column of notes (default: text)")
+    add("--id-column", metavar="C", help="the column of note ids (default: id, or else the position)")
+    add("--group-column", metavar="C", help="the column of patients or source documents (default: group)")
+    if not any(action.dest == "data" for action in parser._actions):
+        return
+    add("--label-column", metavar="C", help="the column of classes (default: label)")
+    add("--value-column", metavar="C", help="a column of values typed beside the notes, in place of spans")
+    add("--annotator-column", metavar="C", help="the column that says who labelled (default: annotator)")
+    add("--all-reviewed", action="store_true", help="blanks after the last filled row also mean no value")
+
+
+def reading_options(args: Namespace) -> dict[str, Any]:
+    """The keywords for `read_notes` and `read_blocks`."""
+    return {name: getattr(args, name) for name in _FOR_NOTES}
+
+
+def example_options(args: Namespace) -> dict[str, Any]:
+    """The keywords for `read_examples`."""
+    return {name: getattr(args, name) for name in _FOR_NOTES + _FOR_LABELS}
+
+
+def examples_from(args: Namespace, kind: Kind | None = None) -> list[Example]:
+    from clinrex.formats.reading import read_examples
+
+    return read_examples(args.data, kind=kind, **example_options(args))
+
+
+def notes_from(args: Namespace, **more: Any) -> Iterator[Note]:
+    """`more` takes `carry` and `on_bad`."""
+    from clinrex.formats.reading import read_notes
+
+    return read_notes(args.notes, **reading_options(args), **more)

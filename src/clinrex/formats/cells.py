@@ -1,0 +1,58 @@
+"""Cells of any table as text, and text that a spreadsheet must not run."""
+
+import json
+import re
+import unicodedata
+from datetime import date, datetime, time
+from typing import Any
+
+_RISKY = re.compile(r"(?!-[0-9]+(?:\.[0-9]+)?\Z)'*+(?:[\t\r]|\s*+[=+\-@＝＋－＠])")
+
+
+def as_text(cell: Any) -> str | None:
+    """A cell as its owner would type it, or None if it is empty.
+
+    >>> as_text(5.0), as_text(0.1 + 0.2), as_text(datetime(2024, 1, 31)), as_text(float("nan"))
+    ('5', '0.3', '2024-01-31', None)
+    """
+    if cell is None or isinstance(cell, str):
+        return cell or None
+    if isinstance(cell, float):
+        # A spreadsheet shows 15 digits. Pandas makes floats of whole numbers in a column that has blanks.
+        return None if cell != cell else str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
+    if isinstance(cell, datetime) and cell.time() == time() and not cell.tzinfo:
+        cell = cell.date()
+    if isinstance(cell, date | time):
+        return cell.isoformat()
+    if isinstance(cell, list | dict | bool):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return cell.hex() if isinstance(cell, bytes) else str(cell)
+
+
+def as_name(cell: Any) -> str | None:
+    """An id or a label: the spaces around it are no part of it."""
+    text = as_text(cell)
+    return text and (text.strip() or None)
+
+
+def key_of(name: Any) -> str:
+    """What names have in common if they differ only in letter case, spacing or Unicode form.
+
+    >>> key_of(" Ex  Fumador") == key_of("ex fumador")
+    True
+    """
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+
+
+def defused(text: str) -> str:
+    """Text for a CSV cell, which a spreadsheet will not take for a formula.
+
+    >>> defused("=30"), defused("-1.5"), defused(">4")
+    ("'=30", '-1.5', '>4')
+    """
+    return "'" + text if _RISKY.match(text) else text
+
+
+def restored(text: str) -> str:
+    """The inverse of `defused`."""
+    return text[1:] if text.startswith("'") and _RISKY.match(text, 1) else text

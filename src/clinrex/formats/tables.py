@@ -1,0 +1,22 @@
+"""Opens a file of any table format."""
+
+from pathlib import Path
+
+from clinrex.errors import InputError
+from clinrex.formats import columnar, delimited, jsonl, workbook
+from clinrex.formats.options import STORED_FORMATS, Options
+from clinrex.formats.table import Table
+
+JSON_FORMATS = ("jsonl", "json", "label-studio", "doccano", "prodigy")
+
+
+def open_table(path: Path, format: str, options: Options, ragged: bool = False) -> Table:
+    if format in JSON_FORMATS:
+        return jsonl.table(path, options)
+    if format in ("csv", "tsv"):
+        return delimited.table(path, options, ragged)
+    if format == "xlsx":
+        return workbook.table(path, options)
+    if format == "parquet":
+        return columnar.table(path)
+    raise InputError(f"{path}: is not a table. Pass --format, with one of {', '.join(STORED_FORMATS)}.")
