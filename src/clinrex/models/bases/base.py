@@ -19,6 +19,11 @@ from clinrex.rules.scan import Array, Tokens
 # A model file names its base, and only these can be loaded.
 _HOMES = {
     "linear": "linear.LinearBase",
+    "svm": "weights.SvmBase",
+    "nb": "weights.BayesBase",
+    "logistic": "weights.LogisticBase",
+    "rf": "forest.ForestBase",
+    "bert": "bert.BertBase",
 }
 
 

@@ -1,0 +1,46 @@
+"""The published hybrid: a base model decides where it is sure, and aligned regexes where it is not."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from clinrex.classification.bases.tuning import splits
+from clinrex.classification.fallback.regexes import deciding_rules
+from clinrex.classification.fallback.thresholds import thresholds
+from clinrex.classification.notes import Learned, Notes, TrainedBase
+from clinrex.models.deciding import Fallback
+from clinrex.models.mentions import Mentions
+from clinrex.progress import progress
+from clinrex.rules.scan import Array, Tokens
+
+
+def learn(notes: Notes, base: TrainedBase, max_rules: int | None) -> Learned:
+    by_rules = np.full(len(notes.labels), -1)
+    validated = np.zeros(len(notes.labels), bool)
+    for rest, fold in progress(splits(notes), "Validating the regexes"):
+        if not np.isnan(base.held_out[fold]).any():
+            validated[fold] = True
+            by_rules[fold] = _decided(_only(notes, rest), _windows(notes, fold), max_rules)[fold]
+    chosen = thresholds(base.held_out[validated], by_rules[validated], notes.labels[validated])
+    prior = np.bincount(notes.labels, minlength=len(notes.classes)) / len(notes.labels)
+    return Learned(deciding_rules(notes, max_rules), Fallback(chosen, tuple(prior.round(4).tolist())))
+
+
+def _decided(notes: Notes, others: Tokens, max_rules: int | None) -> Array:
+    """The class of the best rule learned from the notes, for each text in `others`, or -1."""
+    rules = deciding_rules(notes, max_rules)
+    texts, fired, _, _ = Mentions(rules).fired(others)
+    texts, first = np.unique(texts, return_index=True)
+    decided = np.full(len(notes.labels), -1)
+    decided[texts] = [notes.classes.index(rules[at].label) for at in fired[first]]
+    return decided
+
+
+def _only(notes: Notes, rows: Array) -> Notes:
+    """The same notes under the same numbers, but with windows for these rows alone."""
+    return replace(notes, tokens=_windows(notes, rows))
+
+
+def _windows(notes: Notes, rows: Array) -> Tokens:
+    borders, kept = notes.tokens.borders, np.isin(notes.tokens.piece_texts(), rows)
+    return notes.tokens.pieces(borders[:-1][kept] + 1, borders[1:][kept])
