@@ -32,10 +32,6 @@ def table(path: Path) -> Table:
         return Table(str(path), "row", file.schema_arrow.names, pages)
 
 
-def is_frame(source: Any) -> bool:
-    return hasattr(source, "columns")
-
-
 def frame_table(frame: Any) -> Table:
     if hasattr(frame, "collect_schema"):
         frame = frame.lazy().collect()

@@ -9,7 +9,6 @@ from typing import Any
 from clinrex.errors import InputError
 from clinrex.formats import (
     brat,
-    columnar,
     doccano,
     ehost,
     label_studio,
@@ -21,11 +20,11 @@ from clinrex.formats import (
 )
 from clinrex.formats.cells import key_of
 from clinrex.formats.notes import checked, no_columns
-from clinrex.formats.options import Options
+from clinrex.formats.options import STORED_FORMATS, NoLabels, Options
 from clinrex.formats.remarks import UNREVIEWED, Remarks
 from clinrex.formats.sources import BOM, File, as_paths, find_files, read_text, stem_of
 from clinrex.formats.table import Table
-from clinrex.formats.tables import JSON_FORMATS, open_table
+from clinrex.formats.tables import JSON_FORMATS, given_table, open_table
 from clinrex.text.records import Example
 
 _STANDOFF = {"brat": brat, "ehost": ehost, "vtt": vtt}
@@ -34,11 +33,8 @@ _EXPORTS = {"label-studio": label_studio, "doccano": doccano, "prodigy": prodigy
 
 def examples_in(source: Any, options: Options) -> list[Example]:
     remarks = Remarks()
-    if columnar.is_frame(source):
-        name, examples = (
-            "the frame",
-            list(_from_table(columnar.frame_table(source), "json", options, remarks)),
-        )
+    if table := given_table(source):
+        name, examples = table.name, list(_from_table(table, "json", options, remarks))
     else:
         paths = as_paths(source)
         name, examples = ", ".join(map(str, paths)), list(_from_files(paths, options, remarks))
@@ -50,8 +46,19 @@ def examples_in(source: Any, options: Options) -> list[Example]:
     examples = _spelt_alike(examples, remarks)
     remarks.tell()
     if not examples:
-        raise InputError(f"{name}: has no reviewed example. Label some notes first.")
+        raise NoLabels(f"{name}: has no reviewed example. Label some notes first.")
     return examples
+
+
+def has_labels(source: Any, options: Options) -> bool:
+    if options.label_column or options.value_column:
+        return True
+    if not (table := given_table(source)):
+        file = _with_marks(find_files(source, options.format, tuple(_STANDOFF)))[0]
+        if file.format not in STORED_FORMATS or labels.is_labels_file(file.path):
+            return file.format != "text"
+        table = open_table(file.path, file.format, options)
+    return any(map(table.find, ("spans", "label", "entities", "annotations", "completions", "_task_hash")))
 
 
 def _from_files(paths: Sequence[Path], options: Options, remarks: Remarks) -> Iterator[Example]:
@@ -142,7 +149,7 @@ def _from_text(files: Sequence[File], by_line: bool, options: Options) -> list[E
             )
             for file in files
         ]
-    raise InputError(
+    raise NoLabels(
         f"{first.path}: has no labels. Text files need markup such as [5](mets) or an .ann file for spans, "
         "or a folder for each class. For a table, pass --format csv."
     )

@@ -10,7 +10,7 @@ from clinrex.formats import jsonl, markup, typed
 from clinrex.formats.cells import as_name, restored
 from clinrex.formats.notes import Columns
 from clinrex.formats.offsets import Mark, mark, settle
-from clinrex.formats.options import Options
+from clinrex.formats.options import NoLabels, Options
 from clinrex.formats.remarks import UNREVIEWED, Remarks
 from clinrex.formats.table import Row, Table
 from clinrex.text.records import Example
@@ -30,13 +30,16 @@ def read(table: Table, rows: Sequence[Row], options: Options, remarks: Remarks) 
     spans = table.find("spans")
     wants_classes = options.label_column or not (spans and any(row.get(spans) for row in rows))
     if options.kind == "classifier" or (not options.kind and classes and wants_classes):
-        column = classes or table.need(["label"], "--label-column")
-        return [each for example, row in pending for each in classed(example, row.get(column), remarks)]
+        if not classes:
+            raise NoLabels(
+                f"{table.name}: has no column named label. {table.listing()} Check --label-column."
+            )
+        return [each for example, row in pending for each in classed(example, row.get(classes), remarks)]
     if spans:
         return _spanned(pending, spans, options, remarks)
     if not rows or any(markup.MARKED.search(example.text) for example, _ in pending):
         return [_unmarked(example) for example, _ in pending]
-    raise InputError(
+    raise NoLabels(
         f"{table.name}: has no column named spans, and no markup such as [5](mets). {table.listing()} "
         "Name a column of typed values with --value-column"
         + ("." if options.kind else ", or one of classes with --label-column.")
@@ -79,9 +82,7 @@ def reviewed(filled: Sequence[bool], options: Options) -> int:
 
 
 def no_classes(table: Table) -> InputError:
-    return InputError(
-        f"{table.name}: has no classes for whole notes. To learn its spans, train an extractor."
-    )
+    return NoLabels(f"{table.name}: has no classes for whole notes. To learn its spans, train an extractor.")
 
 
 def classed(example: Example, cell: Any, remarks: Remarks) -> Iterator[Example]:

@@ -6,12 +6,11 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from clinrex.errors import InputError
-from clinrex.formats import columnar
 from clinrex.formats.cells import as_name, as_text
 from clinrex.formats.options import Options
 from clinrex.formats.sources import BOM, File, Paths, find_files, read_text, size_of, stem_of
 from clinrex.formats.table import PAGE_BYTES, Page, Table, inner, keys_of, listed
-from clinrex.formats.tables import JSON_FORMATS, open_table
+from clinrex.formats.tables import JSON_FORMATS, given_table, open_table
 from clinrex.text.records import MOST_CHARACTERS, Note
 
 OnBad = Callable[[str, str, Note], object]
@@ -26,6 +25,8 @@ class Block(NamedTuple):
 
     size: int
     notes: Callable[[OnBad], Iterator[Note]]
+    grouped: bool = False
+    """Whether its table has a column of groups."""
 
 
 class Columns(NamedTuple):
@@ -80,8 +81,8 @@ def note_files(paths: Paths, format: str | None = None) -> list[File]:
 
 
 def blocks(source: Any, options: Options) -> Iterator[Block]:
-    if columnar.is_frame(source):
-        yield from _table_blocks(columnar.frame_table(source), "", options)
+    if given := given_table(source):
+        yield from _table_blocks(given, "", options)
         return
     files = note_files(source, options.format)
     for plain, run in groupby(files, lambda file: file.format == "text"):
@@ -110,9 +111,8 @@ def _table_blocks(table: Table, prefix: str, options: Options) -> Iterator[Block
     used = dict.fromkeys((*columns[:3], *columns.carried))
     first = 1
     for page in table.pages([name for name in used if name in table.columns]):
-        yield Block(
-            page.size, partial(_page_notes, page, columns, f"{table.name} {table.unit}", prefix, first)
-        )
+        notes = partial(_page_notes, page, columns, f"{table.name} {table.unit}", prefix, first)
+        yield Block(page.size, notes, columns.group in table.columns)
         first += page.length
 
 

@@ -12,6 +12,10 @@ STORED_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
 FORMATS = (*STORED_FORMATS, "text", "markup", "brat", "label-studio", "doccano", "prodigy", "ehost", "vtt")
 
 
+class NoLabels(InputError):
+    """The data has no labels of the wanted kind, not even damaged ones. It may still be read as notes."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """A format or column that is not named is found from the path, or by its usual name."""

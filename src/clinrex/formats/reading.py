@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from clinrex.errors import InputError
-from clinrex.formats import columnar
 from clinrex.formats.cells import restored
 from clinrex.formats.notes import Block, blocks, note_files
 from clinrex.formats.options import Kind, Options
 from clinrex.formats.sources import Paths, find_files
 from clinrex.formats.table import Row
-from clinrex.formats.tables import open_table
+from clinrex.formats.tables import given_table, open_table
 from clinrex.text.records import Example, Note
 
 
@@ -26,6 +25,13 @@ def read_examples(source: Any, *, kind: Kind | None = None, **options: Any) -> l
     from clinrex.formats.examples import examples_in
 
     return examples_in(source, Options(kind=kind, **options))
+
+
+def is_labelled(source: Any, **options: Any) -> bool:
+    """Whether a source is labelled data and not plain notes, judging by its format and columns alone."""
+    from clinrex.formats.examples import has_labels
+
+    return has_labels(source, Options(**options))
 
 
 def read_notes(
@@ -60,8 +66,8 @@ def files_of(paths: Paths, format: str | None = None) -> list[Path]:
 def read_rows(source: Any, **options: Any) -> Iterator[Row]:
     """Each row of a table, such as `apply` writes. Empty cells are None, and those of a CSV file are text."""
     chosen = Options(**options)
-    if columnar.is_frame(source):
-        yield from columnar.frame_table(source).rows()
+    if table := given_table(source):
+        yield from table.rows()
         return
     for file in find_files(source, chosen.format):
         as_written = restored if file.format in ("csv", "tsv") else str

@@ -1,6 +1,7 @@
 """Opens a file of any table format."""
 
 from pathlib import Path
+from typing import Any
 
 from clinrex.errors import InputError
 from clinrex.formats import columnar, delimited, jsonl, workbook
@@ -8,6 +9,13 @@ from clinrex.formats.options import STORED_FORMATS, Options
 from clinrex.formats.table import Table
 
 JSON_FORMATS = ("jsonl", "json", "label-studio", "doccano", "prodigy")
+
+
+def given_table(source: Any) -> Table | None:
+    """A frame, or a query's rows, as a table. None for paths."""
+    if isinstance(source, Table):
+        return source
+    return columnar.frame_table(source) if hasattr(source, "columns") else None
 
 
 def open_table(path: Path, format: str, options: Options, ragged: bool = False) -> Table:

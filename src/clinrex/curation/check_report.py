@@ -1,0 +1,153 @@
+"""The whole of `clinrex check`: faults, doubts, agreement and suggested keywords, as text or as data."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from clinrex.curation.check import Case, Finding, difference, faults, is_inside
+from clinrex.curation.check_doubts import doubts
+from clinrex.curation.check_keywords import suggest
+from clinrex.curation.pool import with_windows
+from clinrex.errors import InputError
+from clinrex.evaluation import Agreement, agreement, printing
+from clinrex.text.examples import as_examples
+from clinrex.text.keywords import DEFAULT_WINDOW, as_keywords
+from clinrex.text.records import Example, Note
+
+_SHOWN = 10
+_ENOUGH = 0.95
+
+
+@dataclass(frozen=True, repr=False)
+class Suggestion:
+    """Keywords, with the shares of the labels and of the text that lie in their windows."""
+
+    keywords: tuple[str, ...]
+    reached: float
+    read: float
+
+
+@dataclass(frozen=True, repr=False)
+class Check:
+    """`counts` has the examples of each class or label. `not_done` says why cross-validation was not."""
+
+    examples: int
+    groups: int | None
+    counts: dict[str, int]
+    findings: list[Finding]
+    agreements: list[Agreement]
+    suggestion: Suggestion | None
+    not_done: str | None
+
+    def as_dict(self) -> dict[str, Any]:
+        return vars(self) | {
+            "findings": [
+                each._asdict() | {"cases": [case._asdict() for case in each.cases]} for each in self.findings
+            ],
+            "agreements": [each.as_dict() for each in self.agreements],
+            "suggestion": self.suggestion and vars(self.suggestion),
+        }
+
+    def __repr__(self) -> str:
+        return "\n\n".join(self._paragraphs())
+
+    def _paragraphs(self) -> Iterator[str]:
+        groups = f" in {self.groups:,} groups" if self.groups else ", with no groups"
+        counts = printing.table((f"  {label}", count) for label, count in self.counts.items())
+        yield f"{self.examples:,} examples{groups}.\n{counts}".strip()
+        yield from map(str, self.agreements)
+        for each in self.findings:
+            lines = [
+                f"  {case.place}{f' (id {case.id})' if case.id else ''}: {case.detail}"
+                for case in each.cases[:_SHOWN]
+            ]
+            if len(each.cases) > _SHOWN:
+                lines.append(f"  and {len(each.cases) - _SHOWN:,} more, which -o writes out")
+            title = f"{'Serious' if each.serious else 'To look at'}: {each.title} ({len(each.cases):,})."
+            yield "\n".join([f"{title} {each.advice}", *lines])
+        if not self.findings:
+            yield "No faults were found."
+        if self.not_done:
+            yield f"The labels were not cross-validated: {self.not_done}"
+        if found := self.suggestion:
+            yield (
+                f'Suggested: --keywords "{",".join(found.keywords)}"\n'
+                f"  They reach {found.reached:.0%} of the labels, in {found.read:.0%} of the text."
+                + (" Add others to reach the rest, or train with none." if found.reached < _ENOUGH else "")
+            )
+
+
+def check(
+    examples: Any,
+    keywords: str | Sequence[str] | None = None,
+    window: int = DEFAULT_WINDOW,
+    quick: bool = False,
+) -> Check:
+    """Check labelled examples as `clinrex check` does. `quick` leaves out cross-validation."""
+    if window < 0:
+        raise InputError("--window is a number of words, so it is 0 or more.")
+    examples, keywords = as_examples(examples), as_keywords(keywords)
+    findings = faults(examples, keywords, window)
+    agreements = agreement(examples)
+    findings += [_disagreements(each) for each in agreements]
+    not_done = None
+    if not quick:
+        try:
+            findings.append(doubts(_estimator(examples, keywords, window), examples))
+        except InputError as error:
+            not_done = str(error)
+    return Check(
+        len(examples),
+        len({each.group for each in examples} - {None}) or None,
+        dict(Counter(label for each in examples for label in _labels(each)).most_common()),
+        sorted((each for each in findings if each.cases), key=lambda each: not each.serious),
+        agreements,
+        None if keywords else _suggestion(examples, window),
+        not_done,
+    )
+
+
+def _labels(example: Example) -> list[str]:
+    if example.label is not None:
+        return [example.label]
+    return [span.label for span in example.spans] or ["(typed values)" if example.typed else "(no value)"]
+
+
+def _estimator(examples: Sequence[Example], keywords: tuple[str, ...], window: int) -> Any:
+    if all(each.label is not None for each in examples):
+        from clinrex.classification.estimator import Classifier
+
+        return Classifier(keywords=keywords, window=window)
+    from clinrex.extraction.estimator import Extractor
+
+    return Extractor(keywords=keywords, window=window)
+
+
+def _disagreements(agreed: Agreement) -> Finding:
+    first, second = agreed.annotators
+    cases = [
+        Case.of(one, f"{first} has {differs[0]}; {second} has {differs[1]}")
+        for one, other in agreed.disagreements
+        if (differs := difference(one, other))
+    ]
+    return Finding(
+        "disagreement",
+        f"notes on which {first} and {second} disagree",
+        "Settle each, and keep one answer.",
+        cases,
+    )
+
+
+def _suggestion(examples: Sequence[Example], window: int) -> Suggestion | None:
+    keywords = suggest(examples)
+    if not keywords:
+        return None
+    cut = [windows for _, windows in with_windows((Note(each.text) for each in examples), keywords, window)]
+    reached = []
+    for each, windows in zip(examples, cut, strict=True):
+        reached += [is_inside(span, windows) for span in each.spans] + [bool(windows)] * bool(
+            each.typed or each.label
+        )
+    read = sum(end - start for windows in cut for start, end in windows)
+    return Suggestion(keywords, sum(reached) / len(reached), read / sum(len(each.text) for each in examples))
