@@ -4,6 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from clinrex.batch.applying import apply as apply
+    from clinrex.batch.applying import tabulate as tabulate
+    from clinrex.batch.summarising import summarise as summarise
     from clinrex.classification.estimator import Classifier as Classifier
     from clinrex.errors import InputError as InputError
     from clinrex.extraction.estimator import Extractor as Extractor
@@ -26,9 +29,12 @@ _HOMES = {
     "Note": "text.records",
     "Span": "text.records",
     "Value": "text.records",
+    "apply": "batch.applying",
     "load": "models.store",
     "read_examples": "formats.reading",
     "read_notes": "formats.reading",
+    "summarise": "batch.summarising",
+    "tabulate": "batch.applying",
 }
 __all__ = list(_HOMES)
 

@@ -62,18 +62,22 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
             return status
         except InputError as error:
-            log.error("%s", error)
+            _report(str(error), error)
             return 1 if isinstance(error, RunError) else 2
-        except KeyboardInterrupt:
-            log.error("interrupted.")
+        except KeyboardInterrupt as error:
+            _report("interrupted.", error)
         except BrokenPipeError:
             # The reader, such as `head`, has all it wants. Python would complain when it flushes on exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except Exception as error:
             if os.environ.get("CLINREX_DEBUG"):
                 raise
-            log.error("%s", fault_report(error))
+            _report(fault_report(error), error)
         return 1
+
+
+def _report(message: str, error: BaseException) -> None:
+    log.error("%s", "\n".join([message, *getattr(error, "__notes__", ())]))
 
 
 def _parse(argv: list[str]) -> argparse.Namespace:

@@ -1,0 +1,104 @@
+"""OMOP CDM 5.4: notes come from NOTE, and results go to NOTE_NLP."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from clinrex import __version__
+from clinrex.batch.rows import Reading, Row, Table
+from clinrex.batch.tables import Target
+from clinrex.errors import InputError
+
+_MODIFIERS = (
+    "label",
+    "comparator",
+    "value",
+    "low",
+    "high",
+    "unit",
+    "confidence",
+    "decided_by",
+    "end",
+    "rules",
+)
+_WIDTH = 250
+"""Of `snippet`, `lexical_variant` and `nlp_system`."""
+
+
+def note_query(columns: Iterable[str], schema: str | None) -> sa.Select[Any]:
+    note = sa.table("note", *map(sa.column, dict.fromkeys(columns)), schema=schema)
+    return sa.select(note).order_by(sa.column("note_id"))
+
+
+@dataclass(frozen=True)
+class NoteNlpRows(Table):
+    """Each value or class as those cells of NOTE_NLP that do not depend on when it is written."""
+
+    snippets: bool = False
+
+    def rows(self, reading: Reading) -> list[Row]:
+        names = list(self.columns)
+        texts = {note.id: note.text for note in reading.notes}
+        rows = (dict(zip(names, row, strict=True)) for row in super().rows(reading))
+        return [self._row(row, texts[row["id"]]) for row in rows if row["label"] is not None]
+
+    def _row(self, row: dict[str, Any], text: str) -> Row:
+        if not (row["id"].removeprefix("-").isdecimal() and len(row["id"]) < 20):
+            raise InputError(
+                f"note {row['id']}: NOTE_NLP needs each note's note_id, a whole number. Check --id-column."
+            )
+        start, snippet = row.get("start"), None
+        if start is not None and self.snippets:
+            first = max(start - max(_WIDTH - len(row["text"]), 0) // 2, 0)
+            snippet = text[first : first + _WIDTH]
+        pairs = (f"{name}={row[name]}" for name in _MODIFIERS if row.get(name) is not None)
+        return (
+            int(row["id"]),
+            snippet,
+            None if start is None else str(start),
+            (row["label"] if start is None else row["text"])[:_WIDTH],
+            f"clinrex {__version__} {row['model'][-200:]}",
+            None if start is None else "Y",
+            ",".join(pair.replace(",", ";") for pair in pairs)[:2000],
+        )
+
+
+class NoteNlp(Target):
+    """NOTE_NLP holds other systems' and models' rows too. Those are never in the way, and never deleted."""
+
+    def columns(self) -> list[sa.Column[Any]]:
+        return [
+            sa.Column("note_nlp_id", sa.BigInteger, primary_key=True, autoincrement=False),
+            sa.Column("note_id", sa.BigInteger, nullable=False),
+            sa.Column("section_concept_id", sa.Integer),
+            sa.Column("snippet", sa.String(_WIDTH)),
+            sa.Column("offset", sa.String(50)),
+            sa.Column("lexical_variant", sa.String(_WIDTH), nullable=False),
+            sa.Column("note_nlp_concept_id", sa.Integer),
+            sa.Column("note_nlp_source_concept_id", sa.Integer),
+            sa.Column("nlp_system", sa.String(_WIDTH)),
+            sa.Column("nlp_date", sa.Date, nullable=False),
+            sa.Column("nlp_datetime", sa.DateTime),
+            sa.Column("term_exists", sa.String(1)),
+            sa.Column("term_temporal", sa.String(50)),
+            sa.Column("term_modifiers", sa.String(2000)),
+        ]
+
+    def earlier(self, columns: dict[str, sa.Column[Any]]) -> sa.ColumnElement[bool]:
+        # By the hash alone: a model is the same under any file name.
+        hashes = [model.tag.rpartition("@")[2] for model in self.layout.models]
+        return sa.or_(*(columns["nlp_system"].like(f"clinrex %@{each}") for each in hashes))
+
+    def completed(
+        self, rows: Iterable[Row], connection: sa.Connection, columns: dict[str, sa.Column[Any]]
+    ) -> Iterable[Row]:
+        last = connection.scalar(sa.select(sa.func.max(columns["note_nlp_id"]))) or 0
+        now = datetime.now().replace(microsecond=0)
+        for number, (note, snippet, offset, variant, system, exists, modifiers) in enumerate(rows, last + 1):
+            yield (
+                *(number, note, None, snippet, offset, variant, None, None),
+                *(system, now.date(), now, exists, None, modifiers),
+            )

@@ -1,0 +1,160 @@
+"""One pass of some models over the blocks of an input, which takes up where an earlier one stopped."""
+
+import hashlib
+import logging
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from operator import add
+
+import msgspec
+
+from clinrex import __version__
+from clinrex.batch.journal import Journal
+from clinrex.batch.rows import Row, Table, Tally
+from clinrex.batch.sources import Source, notes_in
+from clinrex.batch.workers import in_order
+from clinrex.errors import InputError
+from clinrex.formats.notes import Block
+from clinrex.progress import progress
+
+log = logging.getLogger("clinrex")
+
+
+@dataclass
+class Counts:
+    """How many notes were read, how many records failed, and what each model found, by its tag."""
+
+    notes: int = 0
+    failed: int = 0
+    models: dict[str, Tally] = field(default_factory=dict)
+    classifiers: frozenset[str] = field(default=frozenset(), repr=False)
+
+    def __str__(self) -> str:
+        lines = [f"{self.notes:,} notes read, {self.failed:,} failed"]
+        for tag, (no_keyword, no_value, found, values) in self.models.items():
+            if tag in self.classifiers:
+                read = f"{found:,} notes classified, {no_value:,} left undecided"
+            else:
+                read = f"{values:,} values found in {found:,} notes, {no_value:,} with a keyword but no value"
+            lines.append(f"{tag}: {read}, {no_keyword:,} with no keyword")
+        return "\n".join(lines)
+
+
+class _Part(msgspec.Struct, gc=False):
+    """What came of one block. A worker encodes it, and the journal keeps those bytes as they are."""
+
+    size: int
+    mark: str
+    notes: int
+    failures: list[str]
+    tallies: list[Tally]
+    rows: list[Row]
+
+
+_PARTS = msgspec.msgpack.Decoder(_Part)
+
+
+class Run:
+    def __init__(self, source: Source, table: Table, workers: int | None) -> None:
+        self._source, self._table, self._workers = source, table, workers
+        self.counts = Counts(
+            models={model.tag: Tally() for model in table.models},
+            classifiers=frozenset(model.tag for model in table.models if model.kind == "classifier"),
+        )
+        settings = {name: value for name, value in vars(table).items() if name != "models"}
+        self._identity = {
+            "the version of clinrex": __version__,
+            "a model": " ".join(self.counts.models),
+            "the input": source.identity,
+            "an option": repr((type(table).__name__, settings, sorted(source.options.items()))),
+        }
+
+    def rows(self, journal: Journal | None) -> Generator[Row, None, None]:
+        """Every row: first those that the journal has, then the rest, which it is given as they are made."""
+        bar = progress(None, "applying", total=self._source.size, unit="B", unit_scale=True)
+        with bar, closing(self._parts(journal)) as parts:
+            for part in parts:
+                self._count(part)
+                bar.set_postfix_str(f"{self.counts.notes:,} notes", refresh=False)
+                bar.update(part.size)
+                yield from part.rows
+        if self.counts.failed and not self.counts.notes:
+            if journal:
+                journal.clear()
+            raise InputError("not one note could be read. Mend the causes above.")
+
+    @staticmethod
+    def kept_rows(journal: Journal) -> Iterator[Row]:
+        for number in range(1, len(journal)):
+            yield from _PARTS.decode(journal.get(number)).rows
+
+    @contextmanager
+    def resuming(self, journal: Journal, restart: bool) -> Iterator[None]:
+        """Refuse another run's journal, and if the block fails, say that its work is not lost."""
+        if restart:
+            journal.clear()
+        if len(journal):
+            earlier = msgspec.msgpack.decode(journal.get(0))
+            for what, now in self._identity.items():
+                if earlier.get(what) != now:
+                    raise _ChangedError(journal, what)
+            log.info("resuming the unfinished run in %s", journal.name)
+        try:
+            yield
+        except BaseException as error:
+            if len(journal) and not isinstance(error, _ChangedError):
+                error.add_note(f"The work so far is kept in {journal.name}. The same command resumes it.")
+            raise
+
+    def _parts(self, journal: Journal | None) -> Generator[_Part, None, None]:
+        blocks, marked = iter(self._source.blocks), not self._source.files
+        for number in range(1, len(journal) if journal else 0):
+            assert journal
+            part, block = _PARTS.decode(journal.get(number)), next(blocks, None)
+            if block is None or (marked and part.mark != _mark(notes_in(block)[0])):
+                raise _ChangedError(journal, "the input, or its order (a query needs an ORDER BY),")
+            yield part
+        with closing(in_order(partial(_work, self._table, marked), blocks, self._workers)) as records:
+            for record in records:
+                if journal is not None:
+                    if not len(journal):
+                        journal.put(0, msgspec.msgpack.encode(self._identity))
+                    journal.put(len(journal), record)
+                yield _PARTS.decode(record)
+
+    def _count(self, part: _Part) -> None:
+        for failure in part.failures:
+            log.warning("skipped %s", failure)
+        self.counts.notes += part.notes
+        self.counts.failed += len(part.failures)
+        for (tag, total), tally in zip(self.counts.models.items(), part.tallies, strict=True):
+            self.counts.models[tag] = Tally(*map(add, total, tally))
+
+
+def _work(table: Table, marked: bool, block: Block) -> bytes:
+    reading = table.read(*notes_in(block))
+    return msgspec.msgpack.encode(
+        _Part(
+            block.size,
+            _mark(reading.notes) if marked else "",
+            len(reading.notes) - len(reading.bad),
+            [failure for _, failure in sorted(reading.bad.items())],
+            table.tallies(reading),
+            table.rows(reading),
+        )
+    )
+
+
+def _mark(notes: Iterable[object]) -> str:
+    """A query has no size or date to know it by, so each of its blocks is known by its contents."""
+    return hashlib.sha256(msgspec.msgpack.encode(notes)).hexdigest()
+
+
+class _ChangedError(InputError):
+    def __init__(self, journal: Journal, what: str) -> None:
+        super().__init__(
+            f"{journal.name}: it holds an unfinished run, and {what} has changed since. "
+            "Undo the change to resume that run, or add --restart to start again."
+        )

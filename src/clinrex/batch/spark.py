@@ -1,0 +1,98 @@
+"""Applies models to a Spark DataFrame, an Arrow batch at a time, with the rows that `apply` writes."""
+
+import pickle
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from clinrex.batch.rows import Table, as_models
+from clinrex.errors import InputError
+from clinrex.formats import table as tables
+from clinrex.formats.notes import Columns
+from clinrex.formats.options import Options
+from clinrex.text.records import Note
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+_ARROW = {str: pa.string(), int: pa.int64(), float: pa.float64()}
+
+
+def apply(
+    notes: "DataFrame",
+    models: Any,
+    *,
+    text_column: str | None = None,
+    id_column: str | None = None,
+    group_column: str | None = None,
+    carry: str | Sequence[str] = (),
+    all_notes: bool = False,
+) -> "DataFrame":
+    """A lazy DataFrame of results. The id, the group and carried columns keep their types.
+
+    `models` is a model, a fitted estimator or a model file on the driver, or a list of those.
+    A note that cannot be read gets a `failed` row under `all_notes`, and otherwise fails the job.
+    """
+    from pyspark.sql.types import DoubleType, LongType, StringType, StructField, StructType
+
+    carried = (carry,) if isinstance(carry, str) else tuple(carry)
+    header = tables.Table("the DataFrame", "row", notes.columns, lambda _: iter(()))
+    options = Options(text_column=text_column, id_column=id_column, group_column=group_column, carry=carried)
+    text, id, group, extra = Columns.of(header, options)
+    if id not in notes.columns:
+        raise InputError("the DataFrame has no id, and its rows have no order to count by. Give id_column.")
+    if not isinstance(notes.schema[text].dataType, StringType):
+        raise InputError(f"the DataFrame's {text} is not a column of strings. Cast it, or give text_column.")
+    listed = as_models(models)
+    layout = Table(listed, group in notes.columns, carried, all_notes)
+    copied = [id, *[group] * layout.grouped, *extra]
+    names = list(layout.columns)
+
+    def column(name: str) -> Any:
+        return notes["`" + name.replace("`", "``") + "`"]
+
+    # As bytes, so that one note that is not UTF-8 does not spoil its batch.
+    sent = notes.select(
+        column(text).cast("binary").alias("text"),
+        *(column(old).alias(new) for old, new in zip(copied, names, strict=False)),
+    )
+    schema = StructType([StructField(field.name, field.dataType) for field in sent.schema[1:]])
+    types = {str: StringType(), int: LongType(), float: DoubleType()}
+    for name in names[len(copied) :]:
+        schema.add(name, types[layout.columns[name]])
+    return sent.mapInArrow(partial(_results, pickle.dumps(Table(listed, all_notes=all_notes))), schema)
+
+
+def _results(pickled: bytes, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    table = _table(pickled)
+    _, *columns = table.columns.items()
+    for batch in batches:
+        notes, bad = [], {}
+        # A note's id here is its position, by which the copied columns are taken afterwards.
+        for at, cell in enumerate(batch.column(0).to_pylist()):
+            try:
+                notes.append(Note(cell.decode() if cell else "", str(at)))
+            except UnicodeError:
+                notes.append(Note("", str(at)))
+                bad[at] = "note: has bytes that are not UTF-8."
+        reading = table.read(notes, bad)
+        if reading.bad and not table.all_notes:
+            at = min(reading.bad)
+            raise InputError(
+                f"note {batch.column(1)[at]}: {reading.bad[at].partition(': ')[2]} "
+                "With all_notes=True such notes get the status failed, and the job goes on."
+            )
+        if rows := table.rows(reading):
+            positions, *cells = zip(*rows, strict=True)
+            results = batch.remove_column(0).take(list(map(int, positions)))
+            for (name, kind), its in zip(columns, cells, strict=True):
+                results = results.append_column(name, pa.array(its, _ARROW[kind]))
+            yield results
+
+
+@lru_cache(maxsize=2)
+def _table(pickled: bytes) -> Table:
+    """Spark reuses a Python worker for many tasks, and the models' matchers can be reused with it."""
+    return pickle.loads(pickled)

@@ -1,0 +1,29 @@
+"""`clinrex crossval`: score a way of training, without a test set."""
+
+import argparse
+
+from clinrex.cli.evaluate import add_json_option, print_scores
+from clinrex.cli.inputs import examples_from
+from clinrex.cli.training import add_training_options, estimator_from, starting_model
+
+EXAMPLES = """\
+  clinrex crossval extractor labels.jsonl --keywords mets
+  clinrex crossval classifier smoking.csv --group-column patient --base none --folds 10 --json
+
+Folds are seeded, and keep each group's notes together.
+With --from, only the model's settings are used: its edits were made with these notes in view.
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--folds", type=int, default=5, metavar="N", help="how many folds (default 5)")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="another way of dealing the folds")
+    add_json_option(parser)
+    add_training_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from clinrex.evaluation import crossval
+
+    estimator = estimator_from(args, starting_model(args))
+    print_scores(crossval(estimator, examples_from(args, args.kind), args.folds, args.seed), args)

@@ -1,0 +1,43 @@
+"""`clinrex evaluate`: score a model on labelled notes, or compare two."""
+
+import argparse
+import json
+from typing import Any
+
+from clinrex.cli.inputs import add_input_options, examples_from
+from clinrex.errors import InputError
+
+EXAMPLES = """\
+  clinrex evaluate test.jsonl -m mets.json
+  clinrex evaluate review.xlsx --value-column mets -m mets.json --json
+  clinrex evaluate test.jsonl -m mets.json -m mets2.json
+
+Use notes that the model was not trained on, or else `clinrex crossval`.
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", help="labelled notes: a file, or an annotation tool's folder")
+    add("-m", "--model", dest="models", action="append", required=True, metavar="MODEL", help="two compare")
+    add_json_option(parser)
+    add_input_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from clinrex.evaluation import compare, evaluate
+    from clinrex.models.store import load
+
+    if len(args.models) > 2:
+        raise InputError("give -m once to score a model, or twice to compare two.")
+    first, *others = map(load, args.models)
+    examples = examples_from(args, first.kind)
+    print_scores(compare(first, others[0], examples) if others else evaluate(first, examples), args)
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+
+
+def print_scores(scores: Any, args: argparse.Namespace) -> None:
+    print(json.dumps(scores.as_dict(), indent=2, allow_nan=False) if args.json else scores)

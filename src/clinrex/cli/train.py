@@ -1,0 +1,54 @@
+"""`clinrex train`: learn a model from labelled notes."""
+
+import argparse
+import logging
+
+from clinrex.cli.inputs import examples_from
+from clinrex.cli.training import add_training_options, estimator_from, starting_model
+from clinrex.errors import InputError
+
+EXAMPLES = """\
+  clinrex train extractor labels.jsonl --keywords mets -o mets.json
+  clinrex train extractor review.xlsx --value-column mets --group-column patient --keywords mets -o mets.json
+  clinrex train classifier smoking.csv --keywords "smok*,tobacco" -o smoking.json
+  clinrex train extractor more_labels.jsonl --from mets.json -o mets2.json
+"""
+
+log = logging.getLogger("clinrex")
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="the model file to write")
+    add_training_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from clinrex.curation.check import serious
+    from clinrex.files import check_writable
+    from clinrex.models.editing import keep_edits
+    from clinrex.text.keywords import as_keywords
+
+    if args.output == "-":
+        raise InputError("a model cannot go to standard output. Give -o a file name, such as mets.json.")
+    check_writable(args.output)
+    start = starting_model(args)
+    estimator = estimator_from(args, start)
+    examples = examples_from(args, args.kind)
+    for finding in serious(examples, as_keywords(estimator.keywords), estimator.window):
+        log.warning("%s", finding)
+    model = estimator.fit(examples).model_
+    if start is not None:
+        model = keep_edits(start, model)
+    model.save(args.output)
+
+    privacy = model.privacy
+    log.info(
+        "Learned %s rules from %s examples, and saved them in %s. `clinrex show` prints them.",
+        *(f"{len(model.rules):,}", f"{len(examples):,}", args.output),
+    )
+    if privacy.counted == "texts":
+        log.warning(
+            "texts were counted, not patients: a word could enter the model if %s texts have it, even of one "
+            "patient. Give every example a group, or name the column of patients with --group-column.",
+            privacy.min_support,
+        )

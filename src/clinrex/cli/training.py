@@ -1,0 +1,115 @@
+"""What `train` and `crossval` share: the options, and the estimator that they describe."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from clinrex.cli.inputs import add_input_options
+from clinrex.errors import InputError
+
+if TYPE_CHECKING:
+    from clinrex.models.model import Model
+
+_METHODS = {"extractor": ("scorecard", "redex"), "classifier": ("scorecard", "fallback")}
+_SHARED = ("keywords", "window", "method", "min_support", "max_rules")
+_PARTICULAR = {
+    "extractor": ("label", "precision", "protected", "tiers"),
+    "classifier": ("base", "encoder", "min_confidence"),
+}
+_NEEDS = {"protected": ("method", "redex"), "tiers": ("method", "redex"), "encoder": ("base", "bert")}
+
+
+def add_training_options(parser: argparse.ArgumentParser) -> None:
+    """Each option's default is None, so that the estimator's own, or that of `--from`, stands."""
+    parser.add_argument(
+        "kind", choices=list(_METHODS), help="an extractor finds values; a classifier gives each note a class"
+    )
+    parser.add_argument("data", metavar="DATA", help="labelled notes: a file, or an annotation tool's folder")
+    add = parser.add_argument_group("training").add_argument
+    add("--keywords", metavar="K", help="read only around these: comma-separated; smok* is a root")
+    add("--window", type=int, metavar="N", help="words read either side of a keyword (default 20)")
+    add(
+        "--method",
+        choices=["scorecard", "redex", "fallback"],
+        help="scorecard (default), or a published method: redex extracts, fallback classifies",
+    )
+    add("--min-support", type=int, metavar="N", help="patients who must share a word in a model (default 3)")
+    add("--max-rules", type=int, metavar="N", help="trade accuracy for a shorter model")
+    add("--from", dest="start", metavar="MODEL", help="start from this model's settings, and keep its edits")
+
+    add = parser.add_argument_group("extractors only").add_argument
+    add("--label", metavar="L", help="learn only this label (default: all), or so name --value-column's")
+    add("--precision", type=float, metavar="P", help="aim at a precision such as 0.95, not at the best F1")
+    add("--protected", metavar="WORDS", help="redex: comma-separated words that are never trimmed")
+    add("--tiers", type=int, choices=[1, 2], help="redex: 1 keeps only patterns with no false positive")
+
+    add = parser.add_argument_group("classifiers only").add_argument
+    add(
+        "--base",
+        choices=["linear", "svm", "nb", "rf", "bert", "none"],
+        help="the model that the rules are joined with (default linear); none gives rules alone",
+    )
+    add("--encoder", metavar="NAME", help="bert: a local folder, or a hub name to download")
+    add("--min-confidence", type=float, metavar="P", help="abstain where the confidence is below this")
+    add_input_options(parser)
+
+
+def starting_model(args: argparse.Namespace) -> "Model[Any] | None":
+    from clinrex.models.store import load
+
+    if args.start is None:
+        return None
+    model = load(args.start)
+    if model.kind != args.kind:
+        raise InputError(f"{args.start}: its kind is {model.kind}. Use `{args.command} {model.kind}`.")
+    return model
+
+
+def estimator_from(args: argparse.Namespace, start: "Model[Any] | None") -> Any:
+    """The estimator with the options given; failing those, the settings of `--from` or of a labels file."""
+    import clinrex
+
+    for kind, names in _PARTICULAR.items():
+        for name in names:
+            if kind != args.kind and getattr(args, name) is not None:
+                raise InputError(f"{_flag(name)} is only for {kind}s. Leave it out.")
+    names = _SHARED + _PARTICULAR[args.kind]
+    given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    inherited = _windows_of(args.data) if start is None else _settings_of(start)
+    settings = {name: inherited[name] for name in names if name in inherited} | given
+
+    if settings.get("method", "scorecard") not in _METHODS[args.kind]:
+        raise InputError(f"--method for {args.kind}s is {' or '.join(_METHODS[args.kind])}.")
+    if "window" in given and not settings.get("keywords"):
+        raise InputError("--window counts the words around a keyword. Add --keywords, or leave it out.")
+    for name, (other, wanted) in _NEEDS.items():
+        if settings.get(other) != wanted:
+            if name in given:
+                raise InputError(f"{_flag(name)} needs {_flag(other)} {wanted}. Add that, or leave it out.")
+            settings.pop(name, None)
+    if args.value_column and args.kind == "extractor":
+        settings["label"] = settings.get("label") or getattr(start, "labels", [args.value_column])[0]
+    return getattr(clinrex, args.kind.title())(**settings)
+
+
+def _settings_of(model: "Model[Any]") -> dict[str, Any]:
+    return dict(model.settings) | {
+        "keywords": model.keywords,
+        "window": model.window,
+        "method": model.method,
+        "min_support": model.privacy.min_support,
+    }
+
+
+def _windows_of(data: str) -> dict[str, Any]:
+    """The labelling page showed only windows, so a model of its labels should read only those."""
+    from clinrex.formats.labels import is_labels_file, read_labels
+
+    if not is_labels_file(Path(data)):
+        return {}
+    task, _ = read_labels(Path(data))
+    return {"keywords": task.keywords, "window": task.window}
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
