@@ -2,6 +2,8 @@
 
 import argparse
 
+from clinrex.errors import InputError
+
 EXAMPLES = """\
   clinrex show mets.json
   clinrex show mets.json --words > words.txt
@@ -13,6 +15,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--regex", action="store_true", help="print the regex that runs beneath each rule")
     add("--words", action="store_true", help="list every literal word and number, for a privacy review")
+    parser.add_argument("--top", type=int, metavar="N", help="print only the N strongest rules of each kind")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -20,5 +23,7 @@ def run(args: argparse.Namespace) -> None:
     from clinrex.models.store import load
     from clinrex.models.words import list_words
 
+    if args.top is not None and (args.top < 1 or args.words):
+        raise InputError("--top is 1 or more, and does not go with --words, which always lists them all.")
     model = load(args.model)
-    print(list_words(model) if args.words else describe(model, args.regex))
+    print(list_words(model) if args.words else describe(model, args.regex, args.top))

@@ -84,10 +84,11 @@ def edit(
 
 def _split(rule: Rule, option: Pattern) -> list[Rule]:
     """The rule without the branches that hold this option, and then those branches, switched off."""
-    sought = f" {fold(readable(option))} "
+    sought = _spelt(option)
 
     def holds(branch: Conditions) -> bool:
-        return any(sought in f" {fold(readable(pattern))} " for _, pattern in branch)
+        spelt = [_spelt(pattern) for _, pattern in branch]
+        return any(parts[at : at + len(sought)] == sought for parts in spelt for at in range(len(parts)))
 
     rest = list(without(rule.conditions, holds))
     dropped = list(without(rule.conditions, lambda branch: not holds(branch)))
@@ -183,7 +184,11 @@ class _Overruled:
 
 
 def _key(branch: Conditions, label: str, any_gap: bool = False) -> tuple[str, frozenset[tuple[str, ...]]]:
-    def spelt(part: Any) -> str:
-        return "{gap}" if any_gap and isinstance(part, Gap) else fold(readable(part))
+    return label, frozenset((place, *_spelt(pattern, any_gap)) for place, pattern in branch)
 
-    return label, frozenset((place, *map(spelt, parts_of(pattern))) for place, pattern in branch)
+
+def _spelt(pattern: Pattern, any_gap: bool = False) -> list[str]:
+    """A branch's parts, in a form in which accents make no difference."""
+    return [
+        "{gap}" if any_gap and isinstance(part, Gap) else fold(readable(part)) for part in parts_of(pattern)
+    ]

@@ -6,7 +6,9 @@ from typing import Any
 
 from clinrex.models import show
 from clinrex.models.explanation import Explanation, Finding, Reason
+from clinrex.models.extractor import ExtractorModel
 from clinrex.models.model import Model
+from clinrex.rules.readable import readable
 from clinrex.text.records import Decision, Value, cited
 
 # The colours are see-through, so that they suit a light page and a dark one. Each role also has its own
@@ -41,6 +43,8 @@ def model_html(model: Model[Any]) -> str:
     sections = show.sections(model)
     for label, summary in show.summaries(model).items():
         parts += [_tag("h3", label), _tag("p", summary)]
+        if isinstance(model, ExtractorModel):
+            parts.append(_table((), [("Candidates", readable(model.candidates[label]))], ["text", "rule"]))
         for section in sections:
             if section.label == label:
                 rows = [(*show.cells(rule), show.wording(rule)) for rule in section.rules]

@@ -1,7 +1,6 @@
 """A model as a clinician reads it: how it decides, its rules by what they do, and the terms that they use."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from clinrex.models.classifier import ClassifierModel
@@ -9,7 +8,7 @@ from clinrex.models.deciding import DECISIVE, Fallback
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.model import Model
 from clinrex.models.terminal import columns, paragraph, rule_columns
-from clinrex.rules.pattern import Choice, Family, Gap, Kind, Pattern, Phrase, Range, Repeat, Spacing, Term
+from clinrex.rules.pattern import Choice, Family, Gap, Kind, Range, Repeat, Spacing, Term, walk
 from clinrex.rules.readable import readable, readable_conditions
 from clinrex.rules.regex import condition_regex, regex
 from clinrex.rules.rule import VETO, Rule
@@ -53,17 +52,23 @@ class Section(NamedTuple):
     rules: tuple[Rule, ...]
 
 
-def describe(model: Model[Any], regexes: bool = False) -> str:
-    """The whole model, wrapped to the terminal. With `regexes`, each pattern has its regex beneath it."""
+def describe(model: Model[Any], regexes: bool = False, top: int | None = None) -> str:
+    """The model, wrapped to the terminal. With `regexes`, each pattern has its regex beneath it.
+
+    `top` makes it a digest: only so many rules of each section, and no candidates or legend.
+    """
     lines = [line for fact in facts(model) for line in paragraph(fact)]
     grouped = sections(model)
     for label, summary in summaries(model).items():
         lines += ["", label, "=" * len(label), *paragraph(summary)]
-        if regexes and isinstance(model, ExtractorModel):
-            lines.append(f"    candidates: {regex(model.candidates[label])}")
+        if isinstance(model, ExtractorModel) and top is None:
+            lines += ["", *columns("Candidates: ", readable(model.candidates[label]))]
+            lines += [f"    {regex(model.candidates[label])}"] * regexes
         for section in grouped:
             if section.label == label:
-                lines += ["", section.title, *_table(section, model, regexes)]
+                lines += ["", section.title, *_table(section, model, regexes, top)]
+    if top is not None:
+        return "\n".join(lines)
     lines += ["", "How to read the rules"]
     terms = legend(model)
     widest = min(max(len(term) for term, _ in terms), 20)
@@ -71,13 +76,14 @@ def describe(model: Model[Any], regexes: bool = False) -> str:
     return "\n".join(lines)
 
 
-def _table(section: Section, model: Model[Any], regexes: bool) -> list[str]:
+def _table(section: Section, model: Model[Any], regexes: bool, top: int | None) -> list[str]:
     lines = [_ROW.format(*headings(model)).rstrip()]
-    for rule in section.rules:
+    for rule in section.rules[:top]:
         lines += rule_lines(rule)
         if regexes:
             lines += [f"    {each.place}: {condition_regex(each)}" for each in rule.conditions]
-    return lines
+    more = len(section.rules) - len(section.rules[:top])
+    return lines + [f"{'':>5} and {more} more"] * (more > 0)
 
 
 def rule_lines(rule: Rule) -> list[str]:
@@ -164,9 +170,9 @@ def summaries(model: Model[Any]) -> dict[str, str]:
         return dict(zip(model.classes, said, strict=True))
     assert isinstance(model, ExtractorModel)
     how = (
-        "A span is a value if a rule matches it. Tier 1 goes first, then the span that more rules match."
+        "A candidate is a value if a rule matches it. Tier 1 goes first, then the one that more rules match."
         if model.method == "redex"
-        else "Each candidate span adds up the points of the rules that match it. It is a value at "
+        else "Each candidate adds up the points of the rules that match it. It is a value at "
         "{0.threshold} points or more, unless a candidate with more overlaps it."
     )
     return {
@@ -209,29 +215,18 @@ def reads_context(rule: Rule) -> bool:
 def legend(model: Model[Any]) -> list[tuple[str, str]]:
     """The headings, signs and names that the rules use, each with its meaning."""
     counted = (
-        "labelled values, and other spans,"
+        "labelled values, and other candidates,"
         if model.kind == "extractor"
         else "notes of its class, and others,"
     )
     entries = [(", ".join(headings(model)[2:]), f"how many {counted} the rule matched in training")]
     if any(len(rule.conditions) > 1 for rule in model.rules):
         entries.append(("a & b", "both must hold"))
-    nodes = [node for rule in model.rules for _, pattern in rule.conditions for node in _printed(pattern)]
+    nodes = [node for pattern in dict.fromkeys(model.patterns()) for node in walk(pattern)]
     used = set(map(type, nodes))
     entries += [entry for kind, entry in _SYNTAX.items() if kind in used]
     named = {node.name: node for node in nodes if isinstance(node, Kind | Spacing | Term)}
     return entries + [(f"{{{name}}}", _meaning(named[name])) for name in sorted(named)]
-
-
-def _printed(pattern: Pattern) -> Iterator[Pattern]:
-    """The nodes that show when a pattern is printed: all but those inside a term."""
-    yield pattern
-    match pattern:
-        case Phrase(children) | Choice(children) | Gap(_, children):
-            for child in children:
-                yield from _printed(child)
-        case Repeat(child):
-            yield from _printed(child)
 
 
 def _meaning(node: Kind | Spacing | Term) -> str:

@@ -18,7 +18,7 @@ from clinrex.errors import InputError
 from clinrex.files import replacing
 from clinrex.models.model import Model, Privacy
 from clinrex.rules.parser import parse, parse_conditions
-from clinrex.rules.pattern import Term
+from clinrex.rules.pattern import KINDS, SPACINGS, Term, walk
 from clinrex.rules.readable import readable, readable_conditions
 from clinrex.rules.rule import Rule
 from clinrex.text.keywords import as_keywords
@@ -46,9 +46,9 @@ class _RuleRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
 
 
 class _Record(msgspec.Struct):
-    clinrex_model: int
+    clinrex_model: Literal[1]
     kind: Literal["extractor", "classifier"]
-    method: str
+    method: Literal["scorecard", "redex", "fallback"]
     keywords: list[str]
     window: _Count
     privacy: Privacy
@@ -58,9 +58,12 @@ class _Record(msgspec.Struct):
 
 
 def save(model: Model[Any], path: str | os.PathLike[str]) -> None:
-    contents = dumps(model)
+    named = (node for pattern in model.patterns() for node in walk(pattern) if isinstance(node, Term))
+    if clash := next((node.name for node in named if node != model.terms[node.name]), None):
+        raise RuntimeError(f"two terms are named {clash}, and a model file could hold only one")
+    contents = _encoded(model)
     with replacing(path) as draft:
-        draft.write_bytes(contents.encode())
+        draft.write_bytes(contents)
         model.save_beside(Path(path))
 
 
@@ -95,7 +98,12 @@ def dumps(model: Model[Any]) -> str:
 
 
 def digest(model: Model[Any]) -> str:
-    return hashlib.sha256(dumps(model).encode()).hexdigest()
+    return hashlib.sha256(_encoded(model)).hexdigest()
+
+
+def _encoded(model: Model[Any]) -> bytes:
+    # Half a surrogate pair has no UTF-8 form, and its escape is the same in JSON.
+    return dumps(model).encode(errors="backslashreplace")
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -105,7 +113,9 @@ def load(path: str | os.PathLike[str]) -> Any:
         try:
             if path.stat().st_size > MOST_BYTES:
                 raise InputError(f"over {MOST_BYTES // 10**6} MB, so it is not a model. Check the path.")
-            return _model(json.loads(path.read_text(encoding="utf-8-sig")), path)
+            record = json.loads(path.read_text(encoding="utf-8-sig"), object_pairs_hook=_object)
+            json.dumps(record, allow_nan=False)  # Python reads NaN and Infinity, which are not JSON.
+            return _model(record, path)
         except OSError as error:
             raise InputError(f"cannot be read ({error.strerror}). Check the path.") from None
         except InputError:
@@ -128,6 +138,14 @@ def within(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would keep the last of two fields with one name, and so lose an edit without a word."""
+    if len(fields := dict(pairs)) < len(pairs):
+        ((name, _),) = Counter(name for name, _ in pairs).most_common(1)
+        raise InputError(f"`{name}` is given twice in one place. Keep one.")
+    return fields
+
+
 def _model(record: Any, path: Path) -> Model[Any]:
     if not isinstance(record, dict) or "clinrex_model" not in record:
         raise InputError("not a clinrex model. Give the file that `clinrex train` wrote.")
@@ -140,6 +158,8 @@ def _model(record: Any, path: Path) -> Model[Any]:
     terms: dict[str, Term] = {}
     for name, source in stored.terms.items():
         with within(f"term {{{name}}}"):
+            if name in (*KINDS, *SPACINGS):
+                raise InputError("that name is part of the rule language. Choose another.")
             terms[name] = Term(name, parse(source, terms))
     model_class = getattr(import_module(f"clinrex.models.{stored.kind}"), _CLASSES[stored.kind])
     particular = {name: value for name, value in record.items() if name not in _Record.__struct_fields__}

@@ -1,6 +1,6 @@
 """Every literal word and number that a model holds, for whoever must approve its release."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,7 +9,7 @@ from clinrex.models.extractor import ExtractorModel
 from clinrex.models.model import Model
 from clinrex.models.show import privacy_statement, summaries
 from clinrex.models.terminal import columns, harmless, paragraph
-from clinrex.rules.pattern import Family, Pattern, Range, Word, walk
+from clinrex.rules.pattern import Family, Pattern, Range, Term, Word, walk
 from clinrex.rules.readable import plain
 from clinrex.rules.terms import term
 from clinrex.text import lexicon
@@ -18,17 +18,13 @@ from clinrex.text.tokens import fold
 
 def list_words(model: Model[Any]) -> str:
     """The words by where they came from. Those from the notes or the user are listed with their uses."""
-    built_in = {
-        word
-        for name in model.terms
-        if name in lexicon.TERMS
-        for word in set(_literals(term(name))) & set(_literals(model.terms[name]))
-    }
+    built_in: set[str] = set()
     uses: dict[str, list[str]] = defaultdict(list)
     for place, pattern in _placed_patterns(model):
-        for word in dict.fromkeys(_literals(pattern)):
-            if word not in built_in:
-                uses[word].append(place)
+        from_lexicon = _from_lexicon(pattern)
+        built_in.update(from_lexicon)
+        for word in Counter(_literals(pattern)) - from_lexicon:
+            uses[word] += [place] * (place not in uses[word])
     settings = [f"{name}={value}" for name, value in model.settings.items() if value]
     lines = paragraph(privacy_statement(model))
     lines += _listed("Labels", summaries(model)) + _listed("Keywords", model.keywords)
@@ -58,6 +54,15 @@ def _literals(pattern: Pattern) -> Iterator[str]:
             yield node.text
         elif isinstance(node, Range):
             yield from (plain(cut) for cut in (node.low, node.high) if cut is not None)
+
+
+def _from_lexicon(pattern: Pattern) -> Counter[str]:
+    """The words that a pattern holds through built-in terms, but none that a user typed into those."""
+    words: Counter[str] = Counter()
+    for node in walk(pattern):
+        if isinstance(node, Term) and node.name in lexicon.TERMS:
+            words += Counter(_literals(node)) & Counter(_literals(term(node.name)))
+    return words
 
 
 def _in_order(words: Iterable[str]) -> list[str]:
