@@ -1,7 +1,6 @@
 """Writing a file so that it is either whole or absent."""
 
 import errno
-import glob
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -23,13 +22,6 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise unwritable(target, error) from None
-
-
-def remove_drafts(path: Path) -> None:
-    """Remove what killed processes left in `replacing`. The caller must know that none is writing now."""
-    for draft in path.parent.glob(f".{glob.escape(path.name)}.*.draft"):
-        if draft.stem.removeprefix(f".{path.name}.").isdecimal():
-            draft.unlink()
 
 
 def unwritable(path: str | os.PathLike[str], error: OSError) -> InputError:

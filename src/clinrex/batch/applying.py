@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -101,8 +101,8 @@ def apply(
             database = read_from  # While one connection reads a SQLite file, no other can write to it.
         layout = NoteNlpRows(models, snippets=fill_snippet) if to_note_nlp else layout
         target = (NoteNlp if to_note_nlp else Target)(layout, table or "note_nlp", schema, if_exists)
-        run = Run(source, layout, workers)
-        with journal_in(database, target) as journal, run.resuming(journal, restart):
+        run = Run(source, layout, workers, restart)
+        with run.advising(), journal_in(database, target) as journal:
             deque(run.rows(journal), maxlen=0)
             journal.finish(run.kept_rows(journal))
         return run.counts
@@ -116,7 +116,7 @@ def tabulate(
     with opened(notes, reading | {"carry": carried}) as source:
         layout = Table(as_models(models), source.grouped, carried, all_notes)
         names = list(layout.columns)
-        return [dict(zip(names, row, strict=True)) for row in Run(source, layout, 1).rows(None)]
+        return [dict(zip(names, row, strict=True)) for row in Run(source, layout).rows(None)]
 
 
 def _to_file(
@@ -131,14 +131,14 @@ def _to_file(
         from clinrex.batch.tasks import Tasks
 
         layout = Tasks(**vars(layout))
-        write = partial(layout.write, output)
+        write: Callable[..., None] = layout.write
     else:
-        write = partial(write_rows, output, layout.columns, format=format)
-    run = Run(source, layout, workers)
+        write = partial(write_rows, columns=layout.columns, format=format)
+    run = Run(source, layout, workers, restart)
     with ExitStack() as stack:
         journal = None
         if str(output) != "-":
-            journal = stack.enter_context(journal_beside(Path(output)))
-            stack.enter_context(run.resuming(journal, restart))
-        write(stack.enter_context(closing(run.rows(journal))))
+            stack.enter_context(run.advising())
+            journal, output = stack.enter_context(journal_beside(Path(output)))
+        write(output, rows=stack.enter_context(closing(run.rows(journal))))
     return run.counts

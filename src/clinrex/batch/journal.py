@@ -1,5 +1,6 @@
 """Keeps the parts of a run that are done, beside its output, until the output is whole."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from clinrex.errors import InputError, RunError
-from clinrex.files import check_writable, remove_drafts
+from clinrex.files import check_writable, unwritable
 
 
 class Journal(Protocol):
@@ -25,23 +26,34 @@ class Journal(Protocol):
 
 
 @contextmanager
-def journal_beside(output: Path) -> Iterator[Journal]:
-    """The journal `NAME.resume`, locked against other runs. It stays only if a run stops part way."""
+def journal_beside(output: Path) -> Iterator[tuple[Journal, Path]]:
+    """A journal, locked against other runs, and a path to write the output to, in the folder `NAME.resume`.
+
+    If the block succeeds, what it wrote is moved out. The folder stays only if there is work to resume.
+    """
     check_writable(output)
-    path = Path(f"{output}.resume")
+    folder = Path(f"{output}.resume")
+    path, drafts = folder / "journal", folder / "draft"
+    if folder.exists() and not path.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise _damaged(folder)
     journal, finished = None, False
     try:
+        folder.mkdir(exist_ok=True)
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as connection:
-            journal = _File(str(path), connection)
-            remove_drafts(output)
-            yield journal
+            journal = _File(str(folder), connection)
+            shutil.rmtree(drafts, ignore_errors=True)  # What a killed run was writing.
+            drafts.mkdir(exist_ok=True)
+            yield journal, drafts / output.name
+            for written in sorted(drafts.iterdir(), key=lambda written: written.name == output.name):
+                written.replace(output.with_name(written.name))
             finished = True
     except sqlite3.DatabaseError as error:
-        raise _explained(error, path, output) from None
+        raise _explained(error, folder, output) from None
+    except OSError as error:
+        raise unwritable(output, error) from None
     finally:
         if finished or (journal is not None and not len(journal)):
-            for leftover in (path, Path(f"{path}-wal")):
-                leftover.unlink(missing_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 class _File:
@@ -72,9 +84,13 @@ class _File:
         self._count = 0
 
 
-def _explained(error: sqlite3.DatabaseError, path: Path, output: Path) -> InputError:
+def _explained(error: sqlite3.DatabaseError, folder: Path, output: Path) -> InputError:
     if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
         return InputError(f"{output}: another run is writing it. Wait for that one, or give -o another name.")
     if error.sqlite_errorcode in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
-        return InputError(f"{path}: damaged, so the run cannot be resumed. Delete it to start again.")
-    return RunError(f"{path}: cannot be written ({error}). Make room on its disk.")
+        return _damaged(folder)
+    return RunError(f"{output}: cannot be written ({error}). Make room on its disk.")
+
+
+def _damaged(folder: Path) -> InputError:
+    return InputError(f"{folder}: it holds no run that can be resumed. Delete it, or give -o another name.")

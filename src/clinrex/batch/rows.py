@@ -165,7 +165,7 @@ class Table:
 
 def as_models(models: Any) -> list[Model[Any]]:
     """A list of models, from one or several models, fitted estimators or model files."""
-    listed = [
+    listed: list[Any] = [
         load(each) if isinstance(each, str | os.PathLike) else getattr(each, "model_", each)
         for each in (models if isinstance(models, list | tuple) else [models])
     ]

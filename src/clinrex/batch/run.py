@@ -57,8 +57,9 @@ _PARTS = msgspec.msgpack.Decoder(_Part)
 
 
 class Run:
-    def __init__(self, source: Source, table: Table, workers: int | None) -> None:
-        self._source, self._table, self._workers = source, table, workers
+    def __init__(self, source: Source, table: Table, workers: int | None = 1, restart: bool = False) -> None:
+        self._source, self._table, self._workers, self._restart = source, table, workers, restart
+        self._kept_in: str | None = None
         self.counts = Counts(
             models={model.tag: Tally() for model in table.models},
             classifiers=frozenset(model.tag for model in table.models if model.kind == "classifier"),
@@ -83,6 +84,7 @@ class Run:
         if self.counts.failed and not self.counts.notes:
             if journal:
                 journal.clear()
+            self._kept_in = None
             raise InputError("not one note could be read. Mend the causes above.")
 
     @staticmethod
@@ -91,38 +93,43 @@ class Run:
             yield from _PARTS.decode(journal.get(number)).rows
 
     @contextmanager
-    def resuming(self, journal: Journal, restart: bool) -> Iterator[None]:
-        """Refuse another run's journal, and if the block fails, say that its work is not lost."""
-        if restart:
-            journal.clear()
-        if len(journal):
-            earlier = msgspec.msgpack.decode(journal.get(0))
-            for what, now in self._identity.items():
-                if earlier.get(what) != now:
-                    raise _ChangedError(journal, what)
-            log.info("resuming the unfinished run in %s", journal.name)
+    def advising(self) -> Iterator[None]:
+        """If the block fails, say whether its work is kept."""
         try:
             yield
         except BaseException as error:
-            if len(journal) and not isinstance(error, _ChangedError):
-                error.add_note(f"The work so far is kept in {journal.name}. The same command resumes it.")
+            if self._kept_in and not isinstance(error, _ChangedError):
+                error.add_note(f"The work so far is kept in {self._kept_in}. The same command resumes it.")
             raise
 
     def _parts(self, journal: Journal | None) -> Generator[_Part, None, None]:
         blocks, marked = iter(self._source.blocks), not self._source.files
-        for number in range(1, len(journal) if journal else 0):
-            assert journal
+        if journal and self._restart:
+            journal.clear()
+        if journal:
+            yield from self._resumed(journal, blocks, marked)
+        with closing(in_order(partial(_work, self._table, marked), blocks, self._workers)) as records:
+            for record in records:
+                if journal is not None:
+                    if not journal:
+                        journal.put(0, msgspec.msgpack.encode(self._identity))
+                    journal.put(len(journal), record)
+                    self._kept_in = journal.name
+                yield _PARTS.decode(record)
+
+    def _resumed(self, journal: Journal, blocks: Iterator[Block], marked: bool) -> Iterator[_Part]:
+        """The parts in the journal, whose first record says what run they are of. Their blocks are passed."""
+        earlier = msgspec.msgpack.decode(journal.get(0))
+        for what, now in self._identity.items():
+            if earlier.get(what) != now:
+                raise _ChangedError(journal, what)
+        log.info("Resuming the unfinished run in %s.", journal.name)
+        self._kept_in = journal.name
+        for number in range(1, len(journal)):
             part, block = _PARTS.decode(journal.get(number)), next(blocks, None)
             if block is None or (marked and part.mark != _mark(notes_in(block)[0])):
                 raise _ChangedError(journal, "the input, or its order (a query needs an ORDER BY),")
             yield part
-        with closing(in_order(partial(_work, self._table, marked), blocks, self._workers)) as records:
-            for record in records:
-                if journal is not None:
-                    if not len(journal):
-                        journal.put(0, msgspec.msgpack.encode(self._identity))
-                    journal.put(len(journal), record)
-                yield _PARTS.decode(record)
 
     def _count(self, part: _Part) -> None:
         for failure in part.failures:

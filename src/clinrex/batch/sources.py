@@ -3,11 +3,11 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from clinrex.formats.notes import Block
 from clinrex.formats.reading import files_of, read_blocks
@@ -40,7 +40,7 @@ def opened(notes: Any, options: dict[str, Any]) -> Iterator[Source]:
             status = file.stat()
             identity.update(b"%b %d %d\n" % (os.fsencode(file.name), status.st_size, status.st_mtime_ns))
             size += status.st_size
-    with closing(read_blocks(notes, **options)) as blocks:
+    with closing(cast(Generator[Block, None, None], read_blocks(notes, **options))) as blocks:
         first = list(islice(blocks, 1))
         grouped = any(block.grouped for block in first)
         yield Source(chain(first, blocks), grouped, options, files, size or None, identity.hexdigest())

@@ -58,7 +58,7 @@ def apply(
         column(text).cast("binary").alias("text"),
         *(column(old).alias(new) for old, new in zip(copied, names, strict=False)),
     )
-    schema = StructType([StructField(field.name, field.dataType) for field in sent.schema[1:]])
+    schema = StructType([StructField(field.name, field.dataType) for field in sent.schema.fields[1:]])
     types = {str: StringType(), int: LongType(), float: DoubleType()}
     for name in names[len(copied) :]:
         schema.add(name, types[layout.columns[name]])

@@ -4,11 +4,13 @@ import argparse
 import io
 import logging
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from clinrex import __version__
 from clinrex.errors import InputError, RunError, fault_report
@@ -77,6 +79,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _report(message: str, error: BaseException) -> None:
+    # A database's URL, given where a file was wanted, is cited as a path would be.
+    message = re.sub(
+        r"(\w\w:[/\\]+[^\s:/@]*:)\S*(?=@)|((?:password|pwd)=)\S+", r"\1\2***", message, flags=re.I
+    )
     log.error("%s", "\n".join([message, *getattr(error, "__notes__", ())]))
 
 
@@ -113,7 +119,22 @@ def _parse(argv: list[str]) -> argparse.Namespace:
             if options
             else "too many arguments. Put quotes around a text or a path that has spaces."
         )
+    for name, given in vars(args).items():
+        if name not in (*_INPUTS, "output", "start"):
+            setattr(args, name, list(map(_as_typed, given)) if isinstance(given, list) else _as_typed(given))
     return args
+
+
+def _as_typed(argument: Any) -> Any:
+    """Under an ASCII locale, `año` arrives as escaped bytes. Only a path needs them so."""
+    if not isinstance(argument, str) or not re.search("[\udc80-\udcff]", argument):
+        return argument
+    try:
+        return os.fsencode(argument).decode()
+    except UnicodeError:
+        raise InputError(
+            "an argument is not UTF-8. Set the terminal, or save the script, as UTF-8."
+        ) from None
 
 
 def _protect_inputs(args: argparse.Namespace) -> None:
