@@ -81,9 +81,9 @@ class Extractor:
             from clinrex.extraction import redex
 
             return redex.learn(corpus, label, as_keywords(self.protected), self.tiers, self.max_rules)
-        from clinrex.extraction import scorecard
+        from clinrex.extraction.scorecard import learner
 
-        return scorecard.learn(corpus, label, self.max_rules)
+        return learner.learn(corpus, label, self.max_rules)
 
     def _card(self, corpus: Corpus, label: str, learned: Learned) -> Card:
         calibration = calibrate(learned.held_out, learned.threshold, learned.ceiling)

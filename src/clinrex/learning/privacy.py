@@ -1,5 +1,6 @@
 """The privacy floor: which words and numbers may enter a model."""
 
+import string
 from collections.abc import Sequence
 from functools import cache
 
@@ -12,6 +13,7 @@ from clinrex.text import lexicon
 from clinrex.text.tokens import TOKEN, fold
 
 DEFAULT_MIN_SUPPORT = 3
+SIGNS = frozenset(string.punctuation)
 
 
 def number_groups(texts: Sequence[str], groups: Sequence[object] | None) -> Array:
@@ -45,7 +47,7 @@ def allowed_words(tokens: Tokens, groups: Array, keywords: Sequence[str], min_su
     of_token = np.repeat(groups[tokens.piece_texts()], np.diff(tokens.borders))
     public = public_words() | {word for keyword in keywords for word in TOKEN.findall(fold(keyword))}
     allowed = support(tokens.ids[1:], of_token, len(words)) >= min_support
-    allowed |= [word in public or (word.isascii() and not word.isalnum()) for word in words]
+    allowed |= [word in public or word in SIGNS for word in words]
     allowed[0] = False
     return allowed
 

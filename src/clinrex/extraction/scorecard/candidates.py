@@ -1,0 +1,102 @@
+"""Learns which spans could be values: an open language around each number, not a list of the shapes seen."""
+
+import re
+from functools import cache
+
+import numpy as np
+
+from clinrex.extraction.corpus import Corpus
+from clinrex.learning.privacy import support
+from clinrex.rules.automaton import Automaton
+from clinrex.rules.pattern import NUMBER, WORD, Pattern, Repeat, Term, Word, choice, phrase
+from clinrex.rules.scan import Array, ranges
+from clinrex.rules.terms import term
+
+_FEW_VALUES = 100
+"""With fewer values, a form that was never seen may still be common, so all the lexicon's forms are allowed."""
+_MOST_PER_SIDE = 14
+
+
+def value_language(corpus: Corpus, label: str, first: Array, stop: Array) -> tuple[Pattern, Array]:
+    """The pattern of a label's candidates, and which tokens are cores.
+
+    A candidate is a core (as a rule, a number) with, on either side, any run of the tokens that stand there
+    in the labelled values or in the lexicon, and one more word of any kind.
+    """
+    ids, few = corpus.tokens.ids, len(first) < _FEW_VALUES
+    inside, value = ranges(first, stop - first), np.repeat(np.arange(len(first)), stop - first)
+    cores, is_core = _cores(corpus, inside, value)
+    head = np.full(len(first), len(ids))
+    np.minimum.at(head, value[is_core[inside]], inside[is_core[inside]])
+    found = head < len(ids)
+    lead, tail = inside[found[value] & (inside < head[value])], inside[inside > head[value]]
+
+    def named(part: str, options: list[Pattern]) -> Pattern:
+        tidy = " ".join(re.sub("[{},]", " ", f"{label} {part}").split())
+        return options[0] if len(options) == 1 else Term(tidy, choice(options))
+
+    def words(positions: Array) -> list[Pattern]:
+        often = np.bincount(ids[positions], minlength=len(corpus.allowed)) > len(first) // 1000
+        seen = [corpus.word(each) for each in np.flatnonzero(often & corpus.allowed)]
+        return [*sorted((word for word in seen if not word.text[0].isdecimal()), key=lambda word: word.text)]
+
+    def listed(positions: Array, *names: str) -> list[Pattern]:
+        seen = _finder(*names).matches(corpus.tokens, positions)[0]
+        return [term(name) for at, name in enumerate(names) if few or at in seen]
+
+    def longest(lengths: Array, least: int) -> int:
+        usual = np.quantile(lengths[found], 0.99, method="higher") if found.any() else 0
+        return int(np.clip(usual, least, _MOST_PER_SIDE))
+
+    core, units = named("core", cores), listed(tail, "unit", "time unit", "month", "frequency")
+    opening = [*listed(lead, "between"), *words(lead)]
+    middle = [core, *units, *listed(tail, "to", "and or"), *map(Word, "/±:" * few), *words(tail)]
+    closing = named("closing", [core, *units, *words(stop[found & (stop - 1 > head)] - 1)])
+    within = named("middle", middle)
+    ending = choice([closing, phrase([WORD, Repeat(phrase([Repeat(within, 0, 2), closing]), 0, 1)])])
+    parts = [
+        *([Repeat(named("opening", opening), 0, longest(head - first, 1))] if opening else []),
+        *(Repeat(each, 0, 1) for each in listed(lead, "comparator")),
+        core,
+        Repeat(phrase([Repeat(within, 0, longest(stop - head - 1, 7 if few else 1)), ending]), 0, 1),
+        *(Repeat(each, 0, 1) for each in listed(tail, "or more or less")),
+    ]
+    return phrase(parts), is_core
+
+
+def _cores(corpus: Corpus, inside: Array, value: Array) -> tuple[list[Pattern], Array]:
+    """Few kinds of token, of which nearly every value has one. `inside` are the tokens of each `value`."""
+    ids, count = corpus.tokens.ids, value[-1] + 1
+    options: list[Pattern] = []
+    is_core, bare = np.zeros(len(ids), bool), np.ones(count, bool)
+
+    def add(option: Pattern, positions: Array) -> None:
+        options.append(option)
+        is_core[positions] = True
+        bare[value[is_core[inside]]] = False
+
+    kinds, positions, _ = _finder("number", "number word", "roman numeral").matches(corpus.tokens)
+    for at, option in enumerate([NUMBER, term("number word"), term("roman numeral")]):
+        needed = bare[value[np.isin(inside, positions[kinds == at])]].any()
+        if needed or (option == term("number word") and options and count < _FEW_VALUES):
+            add(option, positions[kinds == at])
+    # Then the words that best tell the remaining values from the rest of the text, one at a time.
+    everywhere = np.bincount(ids, minlength=len(corpus.allowed))
+    while bare.any():
+        among = support(ids[inside[bare[value]]], value[bare[value]], len(everywhere))
+        among *= corpus.allowed & (among >= 0.05 * everywhere)
+        if not among.any():
+            break
+        best = int(np.argmax(among**2 / (everywhere + 1)))
+        add(corpus.word(best), np.flatnonzero(ids == best))
+    if bare.mean() > 0.1:
+        is_word = np.array(
+            [word[:1].isalnum() and not word[0].isdecimal() for word in corpus.tokens.vocabulary.words]
+        )
+        add(WORD, np.flatnonzero(is_word[ids]))
+    return options, is_core
+
+
+@cache
+def _finder(*names: str) -> Automaton:
+    return Automaton([NUMBER if name == "number" else term(name) for name in names])

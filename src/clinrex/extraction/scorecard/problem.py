@@ -1,0 +1,64 @@
+"""One label's training set as arrays: its candidates, the conditions on them, and the contests among them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, hstack, vstack
+
+from clinrex.extraction.corpus import Corpus
+from clinrex.extraction.scorecard.candidates import value_language
+from clinrex.extraction.scorecard.index import Index
+from clinrex.extraction.scorecard.stock import stock_rules
+from clinrex.learning.fitting import Contests
+from clinrex.models.matcher import Matcher
+from clinrex.rules.rule import Condition
+from clinrex.rules.scan import Array, ranges
+
+
+class Problem:
+    """The columns of `parts @ fires` are the bias, the stock conditions, and then those of the index."""
+
+    def __init__(self, corpus: Corpus, label: str) -> None:
+        self.corpus = corpus
+        self.value_first, value_stop = corpus.values(label)
+        self.language, is_core = value_language(corpus, label, self.value_first, value_stop)
+        self.stock = stock_rules(corpus.keywords)
+        matcher = Matcher(self.language, self.stock)
+        first, stop = matcher.candidates(corpus.tokens)
+        order = np.lexsort((stop, first))
+        self.first, self.stop = first[order], stop[order]
+        self.right = np.isin(self.first << 32 | self.stop, self.value_first << 32 | value_stop)
+
+        self._index = Index(corpus, self.first, self.stop)
+        flags = matcher.flags(matcher.fired(corpus.tokens, self.first, self.stop))
+        given = csr_array(np.column_stack((np.ones(len(flags), bool), flags)), dtype=float)
+        given.resize((self._index.fires.shape[0], given.shape[1]))
+        self.parts, self.fires = self._index.parts, hstack([given, self._index.fires], format="csr")
+        self.given = given.shape[1]
+
+        self.cores = np.flatnonzero(is_core)
+        self.contests = self._contests(ranges(self.value_first, value_stop - self.value_first))
+
+    def frames(self, columns: Array) -> Array:
+        """A number for each column, shared by those that may be joined into one rule. The bias has -1."""
+        numbers: dict[object, int] = {0: -1}
+        keys = [at if at < self.given else self._index.frame(at - self.given) for at in columns.tolist()]
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+
+    def conditions(self, columns: list[int]) -> tuple[Condition, ...]:
+        if columns[0] < self.given:
+            return self.stock[columns[0] - 1].conditions
+        return self._index.conditions([column - self.given for column in columns])
+
+    def _contests(self, in_values: Array) -> Contests:
+        """Each core is a contest among the candidates that hold it."""
+        low, high = self.cores.searchsorted(self.first), self.cores.searchsorted(self.stop)
+        where = ranges(low, high - low), np.repeat(np.arange(len(low)), high - low)
+        members = csr_array((np.ones(len(where[0])), where), shape=(len(self.cores), len(low)))
+        truth = csr_array(members * self.right)
+        truth.eliminate_zeros()
+        winners = np.diff(truth.indptr)
+        truth.data /= np.repeat(winners, winners)
+        # A value counts once, however many cores it has. One that is no candidate teaches nothing.
+        weights = np.where(winners > 0, truth @ (1 / (high - low)), ~np.isin(self.cores, in_values))
+        return Contests(members, truth, weights)
