@@ -4,16 +4,15 @@ import codecs
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from clinrex.errors import InputError
 from clinrex.formats.cells import defused
 from clinrex.formats.options import Options
-from clinrex.formats.sources import BOM, MOST_LINE, not_encoded, opened, too_long
+from clinrex.formats.sources import BOM, MOST_LINE, empty, not_encoded, opened, too_long
 from clinrex.formats.table import HEADER_WITHIN, Page, Record, Table, find_header, paged
 
 _SEPARATORS = ",;\t|"
@@ -24,40 +23,27 @@ _HEAD = 1 << 18
 csv.field_size_limit(max(MOST_LINE, csv.field_size_limit()))
 
 
+class _Layout(NamedTuple):
+    """`lines` is how many the header and whatever stands above it take up."""
+
+    header: list[str]
+    lines: int
+    separator: str
+    spaced: bool
+
+
 def table(path: Path, options: Options, ragged: bool = False) -> Table:
-    """`ragged` lets a row leave out its last cells, as people do where they have typed nothing."""
-    with opened(path, options.encoding) as (stream, _):
-        head = stream.read(_HEAD).removeprefix(BOM)
-    if not head.strip():
-        raise InputError(f"{path}: is empty. Export it again.")
-    guesses = []
-    for separator in _SEPARATORS:
-        rows = list(
-            islice(csv.reader(_split(head), delimiter=separator, skipinitialspace=True), HEADER_WITHIN)
-        )
-        merit, at = find_header(rows, options)
-        guesses.append((merit, at, separator, rows[at]))
-    _, at, separator, header = max(
-        guesses, key=lambda guess: (guess[0][:3], min(guess[0].width, 2), -guess[1], guess[0].width)
-    )
-    if _undecoded(header) or "\0" in "".join(header):
-        raise InputError(f"{path}: {not_encoded(options.encoding)}")
-    reader = csv.reader(_split(head), delimiter=separator)
-    exact = next(islice(reader, at, None), [])
-    dialect = {
-        "delimiter": separator if len(header) > 1 else _NO_SEPARATOR,
-        # Only where the header shows that the spaces belong to the separator, and not to the notes.
-        "skipinitialspace": len(exact) > 1 and all(name.startswith(" ") for name in exact[1:]),
-    }
+    """`ragged` lets a row leave out cells after its note, as people and Excel do where nothing was typed."""
+    layout = _layout(path, options)
 
     def pages(columns: Sequence[str]) -> Iterator[Page]:
+        text = layout.header.index(found.need(options.text_names, "--text-column")) if ragged else None
         with opened(path, options.encoding) as (stream, disk):
-            lines = _lines(stream, path)
-            above = sum(1 for _ in islice(lines, reader.line_num))
-            rows = csv.reader(lines, strict=True, **dialect)  # type: ignore[arg-type]
-            yield from paged(_records(rows, above, header, columns, ragged, options, path), disk.tell)
+            rows = _rows(islice(_lines(stream, path), layout.lines, None), layout, path)
+            yield from paged(_records(rows, layout.header, columns, text, options.encoding), disk.tell)
 
-    return Table(str(path), "line", header, pages)
+    found = Table(str(path), "line", layout.header, pages)
+    return found
 
 
 def write(
@@ -68,15 +54,34 @@ def write(
     writer.writerows([defused(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
 
 
-def _split(text: str) -> IO[str]:
-    return io.StringIO(text, newline="")
+def _layout(path: Path, options: Options) -> _Layout:
+    """The separator and the row that between them give the best header."""
+    with opened(path, options.encoding) as (stream, _):
+        head = stream.read(_HEAD).removeprefix(BOM)
+    if not head.strip():
+        raise empty(path)
+    guesses = []
+    for separator in _SEPARATORS:
+        reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True)
+        rows = [(row, reader.line_num) for row in islice(reader, HEADER_WITHIN)]
+        merit, at = find_header((row for row, _ in rows), options)
+        guesses.append(((merit.rank, -at, merit.width), separator, *rows[at]))
+    _, separator, header, lines = max(guesses, key=lambda guess: guess[0])
+    if _undecoded(header) or "\0" in "".join(header):
+        raise InputError(f"{path}: {not_encoded(options.encoding)}")
+    if len(header) == 1:
+        return _Layout(header, lines, _NO_SEPARATOR, False)
+    # Spaces belong to the separator, and not to the notes, only if the header has them too.
+    written = next(islice(io.StringIO(head, newline=""), lines - 1, None))
+    return _Layout(header, lines, separator, written.count(separator + " ") >= len(header) - 1)
 
 
 def _undecoded(cells: Iterable[str]) -> bool:
-    with suppress(UnicodeError):
+    try:
         "".join(cells).encode()
-        return False
-    return True
+    except UnicodeError:
+        return True
+    return False
 
 
 def _lines(text: IO[str], path: Path) -> Iterator[str]:
@@ -86,41 +91,52 @@ def _lines(text: IO[str], path: Path) -> Iterator[str]:
         yield line
 
 
-def _records(
-    rows: Any,
-    above: int,
-    header: Sequence[str],
-    columns: Sequence[str],
-    ragged: bool,
-    options: Options,
-    path: Path,
-) -> Iterator[Record]:
-    wanted = [(name, header.index(name)) for name in columns]
-    width = max((at + 1 for at, name in enumerate(header) if name.strip()), default=0)
+def _rows(lines: Iterable[str], layout: _Layout, path: Path) -> Iterator[tuple[int, list[str] | str]]:
+    """The line that each row begins on, with its cells or the reason that it has none."""
+    reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True)
     while True:
-        number = above + rows.line_num + 1
+        number = layout.lines + reader.line_num + 1
         try:
-            row = next(rows, None)
+            yield number, next(reader)
+        except StopIteration:
+            return
         except csv.Error as error:
             if "limit" in str(error):
                 raise too_long(f"{path} line {number}: a quoted cell") from None
-            yield (
-                number,
-                f"has a quotation mark that is not closed or not doubled (read as far as line "
-                f'{above + rows.line_num}). Inside a quoted cell, " is written "".',
+            cause = (
+                "has a quotation mark that is not closed or not doubled (read as far as line "
+                f'{layout.lines + reader.line_num}). Inside a quoted cell, " is written "".'
             )
-            continue
-        if row is None:
-            return
+            yield number, cause
+
+
+def _records(
+    rows: Iterable[tuple[int, list[str] | str]],
+    header: list[str],
+    columns: Sequence[str],
+    text: int | None,
+    encoding: str,
+) -> Iterator[Record]:
+    """If `text` gives the position of the notes, a row may stop short after it."""
+    wanted = [(name, header.index(name)) for name in columns]
+    width = max((at + 1 for at, name in enumerate(header) if name.strip()), default=0)
+    for number, row in rows:
+        if isinstance(row, str):
+            yield number, row
         # Exports that were joined end to end repeat their header.
-        if not any(map(str.strip, row)) or (width > 1 and [row[0].removeprefix(BOM), *row[1:]] == header):
+        elif not any(map(str.strip, row)) or (width > 1 and [row[0].removeprefix(BOM), *row[1:]] == header):
             continue
-        if any(map(str.strip, row[len(header) :])) or (len(row) < width and not ragged):
-            yield (
-                number,
+        elif any(map(str.strip, row[len(header) :])) or (len(row) < width and not _stops_short(row, text)):
+            cause = (
                 f"has {len(row)} cell{'s' * (len(row) > 1)} where the header has {width}. "
-                "A note that holds the separator or a line break must be in quotation marks.",
+                "A note that holds the separator or a line break must be in quotation marks."
             )
-            continue
-        record = {name: row[at] for name, at in wanted if at < len(row)}
-        yield number, not_encoded(options.encoding) if _undecoded(record.values()) else record
+            yield number, cause
+        else:
+            record = {name: row[at] for name, at in wanted if at < len(row)}
+            yield number, not_encoded(encoding) if _undecoded(record.values()) else record
+
+
+def _stops_short(row: Sequence[str], text: int | None) -> bool:
+    # Words where an id should be are the rest of a note whose line break was not quoted.
+    return text is not None and len(row) > text and not (text and " " in row[0].strip())

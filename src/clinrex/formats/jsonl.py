@@ -20,6 +20,7 @@ from clinrex.formats.sources import (
     MOST_LINE,
     MOST_WHOLE,
     SURROGATE,
+    empty,
     is_packed,
     not_encoded,
     opened,
@@ -41,7 +42,7 @@ def table(path: Path, options: Options) -> Table:
     # Records may differ in their keys. Those of the first page stand for a header.
     sample = [record for _, record in _records(head, 1, options.encoding) if record is not None]
     if not sample:
-        raise InputError(f"{path}: is empty. Export it again.")
+        raise empty(path)
     columns = keys_of(sample)
     if not columns and isinstance(sample[0], str):
         line = head.count(b"\n", 0, len(head) - len(start)) + 1
@@ -81,7 +82,7 @@ def _document(path: Path, options: Options) -> Table:
         raise InputError(f"{path}{line}: {_not_json(error)}") from None
     values = value if isinstance(value, list) else [value]
     if not values:
-        raise InputError(f"{path}: is empty. Export it again.")
+        raise empty(path)
     records = [(at, each if isinstance(each, dict) else _NOT_AN_OBJECT) for at, each in enumerate(values, 1)]
     return listed(str(path), "record", keys_of(values), records, path.stat().st_size)
 

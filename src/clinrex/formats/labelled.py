@@ -163,8 +163,8 @@ def _typed(pending: Sequence[Pending], column: str, options: Options, remarks: R
     for at, ((example, row), value) in enumerate(zip(pending, values, strict=True)):
         if value is None and at >= count:
             remarks.add(row.place, AFTER_THE_LAST)
-        elif value and not example.text.strip():
-            remarks.add(row.place, "left out, having a value but no note")
+        elif value != "" and not example.text.strip():
+            remarks.add(row.place, "left out, having no note")
         elif value and typed.is_error(value):
             remarks.add(row.place, "left out, as the value is a spreadsheet error")
         elif value and typed.is_date(row[column]) and value not in example.text:

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from clinrex.errors import InputError
+from clinrex.formats.labels import is_labels_file
 from clinrex.formats.options import STORED_FORMATS
 
 PathLike = str | os.PathLike[str]
@@ -156,6 +157,8 @@ def _in_order(path: Path) -> tuple[list[Any], str]:
 def _known_format(path: Path) -> str:
     if found := format_of(path):
         return found
+    if is_labels_file(path):
+        return "jsonl"
     if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
         raise InputError(f"{path}: this kind of workbook is not read. Save it as .xlsx.")
     raise InputError(f"{path}: its extension does not say what it is. Pass --format, such as --format csv.")
@@ -165,6 +168,10 @@ def unreadable(path: Path, error: OSError) -> InputError:
     return InputError(
         f"{path}: cannot be read ({error.strerror}). Check its permissions, and close it in other programs."
     )
+
+
+def empty(path: Path) -> InputError:
+    return InputError(f"{path}: is empty. Export it again.")
 
 
 def not_encoded(encoding: str) -> str:

@@ -109,6 +109,11 @@ class Merit(NamedTuple):
     usual: int = 0
     width: int = 0
 
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """Width only tells a header from a title: a row of data below may well be wider."""
+        return *self[:3], min(self.width, 2)
+
 
 def find_header(rows: Iterable[Sequence[Any]], options: Options) -> tuple[Merit, int]:
     """The row that is most like a header, by its merit and its position."""
@@ -118,8 +123,7 @@ def find_header(rows: Iterable[Sequence[Any]], options: Options) -> tuple[Merit,
         names = {_column_key(cell) for cell in row if isinstance(cell, str) and len(cell) < 256} - {""}
         text, named, usual = (len(names & each) for each in known)
         merits.append(Merit(text > 0, named, usual, len(names)))
-    # Width only tells a header from a title. A row of data below it may well be wider.
-    at = max(range(len(merits)), key=lambda at: (merits[at][:3], min(merits[at].width, 2)))
+    at = max(range(len(merits)), key=lambda at: merits[at].rank)
     return merits[at], at
 
 

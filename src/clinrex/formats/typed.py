@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, time, timedelta
+from decimal import Decimal
 from typing import Any
 
 from clinrex.formats.cells import as_name, key_of, restored
@@ -9,6 +10,8 @@ from clinrex.formats.cells import as_name, key_of, restored
 _NO_VALUE = {"none", "n/a", "n.a", "-", "–", "—", "no value", "not found", "not stated", "not reported"}
 # How R, pandas and SQL write a cell that nobody filled.
 _BLANK = {"NA", "NaN", "nan", "NULL", "<NA>"}
+# As a spreadsheet saves a number from a column in the Scientific format.
+_EXPONENT = re.compile(r"-?\d(\.\d+)?E[+-]\d\d")
 _SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0_]+[!?])")
 # Excel's short months in English, Spanish, Italian, Portuguese, French and German.
 _MONTH = (
@@ -31,6 +34,8 @@ def entry(cell: Any) -> str | None:
     text = as_name(cell)
     if text is None or text in _BLANK:
         return None
+    if _EXPONENT.fullmatch(text):
+        return f"{Decimal(text).normalize():f}"
     return "" if key_of(text).rstrip(".") in _NO_VALUE else restored(text)
 
 

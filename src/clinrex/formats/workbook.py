@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import io
 import logging
 import math
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ from typing import IO, Any
 from clinrex.errors import InputError
 from clinrex.formats.cells import as_name, as_text, key_of
 from clinrex.formats.options import Options
+from clinrex.formats.sources import empty
 from clinrex.formats.table import HEADER_WITHIN, Record, Table, find_header, listed
 from clinrex.formats.workbook_parts import Shown, damaged, survey
 
@@ -47,9 +49,10 @@ def table(path: Path, options: Options) -> Table:
 def write(out: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Any]], path: Path) -> None:
     import xlsxwriter
 
+    packed = io.BytesIO()
     # The rows wait beside the output, where patient text is expected, and not in the system's folder.
     with TemporaryDirectory(".rows", f".{path.name}.", path.parent) as scratch:
-        book = xlsxwriter.Workbook(out, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet("results")
         try:
             sheet.freeze_panes(1, 0)
@@ -73,6 +76,7 @@ def write(out: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Any]],
             raise error.args[0] from None
         finally:
             sheet.row_data_fh.close()
+    out.write(packed.getbuffer())
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, path: Path) -> None:
@@ -80,11 +84,7 @@ def _write_text(sheet: Any, row: int, column: int, text: str, path: Path) -> Non
         raise InputError(
             f"{path} row {row + 1}: a text is over Excel's {MOST_CELL:,} characters. Write CSV or JSONL."
         )
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take the whole for its own markup, and copy it into the sheet unescaped.
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
-    else:
-        sheet.write_string(row, column, text)
+    sheet.write_string(row, column, text)
 
 
 def _choose(book: Any, path: Path, options: Options) -> tuple[Any, int]:
@@ -108,7 +108,7 @@ def _choose(book: Any, path: Path, options: Options) -> tuple[Any, int]:
             head = sheet.to_python(skip_empty_area=False, nrows=sheet.start[0] + HEADER_WITHIN)
             found.append((*find_header(head, options), sheet))
     if not found:
-        raise InputError(f"{path}: is empty. Export it again.")
+        raise empty(path)
     merit, at, sheet = max(found, key=lambda each: each[0])
     rivals = [other.name for theirs, _, other in found if theirs.has_text and theirs.named == merit.named]
     if len(rivals) > 1:

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 
 from clinrex.errors import InputError
-from clinrex.formats.sources import MOST_WHOLE, opened
+from clinrex.formats.sources import MOST_WHOLE, empty, opened
 
 MOST_CELLS = 30_000_000
 """Of a sheet's rows times its columns, as calamine holds every cell up to the last one."""
@@ -72,6 +72,8 @@ def _too_large(path: Path) -> InputError:
 
 def _unpacked(path: Path) -> dict[str, bytes]:
     with opened(path) as (_, disk):
+        if not disk.read(1):
+            raise empty(path)
         try:
             with zipfile.ZipFile(disk) as archive:
                 members = [each for each in archive.infolist() if "/media/" not in each.filename]

@@ -23,6 +23,8 @@ def output_format(path: PathLike, format: str | None = None) -> str:
         raise InputError(
             f"{path}: a table cannot be written in this format. End its name with one of {endings}."
         )
+    if found in ("xlsx", "parquet") and is_packed(Path(path)):
+        raise InputError(f"{path}: {found} is already packed. Leave .gz out of the name.")
     return found
 
 
