@@ -9,7 +9,7 @@ import clinrex
 from clinrex import demo
 from clinrex.cli.main import main
 from clinrex.models.model import Privacy
-from clinrex.models.show import sections
+from clinrex.models.show import sections, wording
 from clinrex.rules.parser import parse_conditions
 from clinrex.text.tokens import fold
 
@@ -72,6 +72,19 @@ def test_a_long_rule_is_wrapped_to_the_terminal_and_still_reads_back(make_extrac
     assert max(map(len, printed.splitlines())) < 70
     rule = re.search(r"preceded by.*followed by mets", printed, re.DOTALL)[0]
     assert parse_conditions(rule) == model.rules[0].conditions
+
+
+@pytest.mark.parametrize(
+    ("when", "example"),
+    [
+        ("is {between} {comparator}? {number} {and or} {number}", "«between 4 and 5»"),
+        ("preceded by {negation} {up to 3 words} & followed by {no space} {unit}", "no … «4»%"),
+        ("ends with {number ≥ 30} {unit} & followed by {line break}", "«… 30 %» ↵"),
+        ("followed by mets", None),
+    ],
+)
+def test_a_rule_made_of_terms_comes_with_an_example(make_extractor, when, example):
+    assert wording(make_extractor((1, when)).rules[0]) == (f"{when} → {example}" if example else when)
 
 
 def test_top_gives_a_digest(extractor, show):

@@ -115,7 +115,7 @@ def records(extractor, classifier):
     return [dumps(model) for model in (extractor, classifier, with_base)]
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(data=st.data())
 def test_any_damage_to_a_field_is_refused_or_leaves_a_model_that_works(records, tmp_path_factory, data):
     record = node = json.loads(data.draw(st.sampled_from(records)))

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from typing import Any
 
 from clinrex.errors import InputError
 
@@ -22,8 +23,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(in_place=True)
 
     add = parser.add_argument_group("change rules (each option may be repeated)").add_argument
-    ids = {"nargs": "+", "type": int, "action": "extend", "default": [], "metavar": "ID"}
-    pairs = {"nargs": 2, "action": "append", "default": []}
+    ids: dict[str, Any] = {"nargs": "+", "type": int, "action": "extend", "default": [], "metavar": "ID"}
+    pairs: dict[str, Any] = {"nargs": 2, "action": "append", "default": []}
     add("--off", **ids, help="switch rules off")
     add("--on", **ids, help="switch rules on again")
     add("--points", **pairs, type=int, metavar=("ID", "N"), help="give a rule other points")

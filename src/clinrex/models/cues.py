@@ -2,13 +2,14 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import NamedTuple
 
 from clinrex.models.branches import first_fork, parts_of
 from clinrex.models.explanation import Mark, Reason
 from clinrex.models.reference import Window, compiled
-from clinrex.rules.pattern import ANYTHING, WORD, Gap, Repeat, ShortWord, Spacing, reach
+from clinrex.rules.pattern import ANYTHING, Gap, Repeat, ShortWord, Spacing, reach
 from clinrex.rules.readable import readable_conditions
 from clinrex.rules.regex import condition_regex, regex
 from clinrex.rules.rule import Condition, Rule
@@ -17,6 +18,14 @@ from clinrex.text.keywords import hits, windows
 Stretch = tuple[int, int]
 
 _MOST_KEYWORDS = 10
+
+
+class Fired(NamedTuple):
+    """Each of the rule's conditions has a span: the value's or, in a classifier, that of its cue."""
+
+    rule: Rule
+    spans: Sequence[Stretch]
+    in_favour: bool
 
 
 class Cues:
@@ -31,13 +40,21 @@ class Cues:
     def keywords(self) -> list[Mark]:
         return [Mark(*hit, "keyword") for hit in self.hits[:_MOST_KEYWORDS]]
 
-    def reason(self, rule: Rule, spans: Sequence[Stretch], in_favour: bool) -> tuple[Reason, list[Mark]]:
-        """How a rule fired. Each condition has a span: the value's or, in a classifier, that of its cue."""
-        found = [self._matched(each, *span) for each, span in zip(rule.conditions, spans, strict=True)]
-        stretches = [stretch for _, its_own in found for stretch in its_own]
-        words = tuple(f'"{" ".join(self._text[start:end].split())}"' for start, end in stretches)
-        marks = [Mark(*stretch, "for" if in_favour else "against") for stretch in stretches]
-        return Reason(rule, readable_conditions(branch for branch, _ in found), words), marks
+    def reasons(self, fired: Iterable[Fired]) -> tuple[tuple[Reason, ...], list[Mark]]:
+        """How these rules fired, and marks for their words, strongest first.
+
+        Beside stronger rules, those of one point get no marks, which would cover every full stop.
+        """
+        ordered = sorted(fired, key=lambda each: -abs(each.rule.points))
+        reasons, marks = [], []
+        for rule, spans, in_favour in ordered:
+            found = [self._matched(each, *span) for each, span in zip(rule.conditions, spans, strict=True)]
+            stretches = [stretch for _, its_own in found for stretch in its_own]
+            words = tuple(f'"{" ".join(self._text[start:end].split())}"' for start, end in stretches)
+            reasons.append(Reason(rule, readable_conditions(branch for branch, _ in found), words))
+            if abs(rule.points) > 1 or abs(ordered[0].rule.points) == 1:
+                marks += [Mark(*stretch, "for" if in_favour else "against") for stretch in stretches]
+        return tuple(reasons), marks
 
     def _matched(self, condition: Condition, start: int, end: int) -> tuple[Condition, list[Stretch]]:
         """The branch of a condition that matched, and where its words stand, its gaps aside."""
@@ -73,4 +90,4 @@ class Cues:
 def _is_filler(part: object) -> bool:
     if isinstance(part, Repeat):
         return _is_filler(part.part)
-    return isinstance(part, Gap | Spacing | ShortWord) or part in (ANYTHING, WORD)
+    return isinstance(part, Gap | Spacing | ShortWord) or part == ANYTHING

@@ -5,7 +5,7 @@ from typing import Any
 
 from clinrex.errors import InputError
 from clinrex.models.classifier import ClassifierModel
-from clinrex.models.cues import Cues
+from clinrex.models.cues import Cues, Fired
 from clinrex.models.deciding import DECISIVE, Fallback
 from clinrex.models.explain_values import explain_values
 from clinrex.models.explanation import Explanation, Finding
@@ -46,18 +46,21 @@ def _explain_class(model: ClassifierModel, text: str, decision: Decision) -> Exp
     chances = model.predict_proba([text])[0].tolist()
     likeliest = model.classes[chances.index(max(chances))]
     cited = {cue.rule for cue in decision.rules}
-    fired = sorted((rule for rule in model.rules if rule.id in cited), key=lambda rule: -abs(rule.points))
+    fired = [rule for rule in model.rules if rule.id in cited]
     cues = Cues(text, model.keywords, model.window)
-    reasons, marks = [], cues.keywords()
-    for rule in fired:
-        spans = [(cue.start, cue.end) for cue in decision.rules if cue.rule == rule.id]
-        reason, its_marks = cues.reason(rule, spans, in_favour=(rule.label == likeliest) == (rule.points > 0))
-        reasons.append(reason._replace(wording=f"{rule.label}: {reason.wording}"))
-        marks += its_marks
+    reasons, marks = cues.reasons(
+        Fired(
+            rule,
+            [(cue.start, cue.end) for cue in decision.rules if cue.rule == rule.id],
+            in_favour=(rule.label == likeliest) == (rule.points > 0),
+        )
+        for rule in fired
+    )
+    reasons = tuple(each._replace(wording=f"{each.rule.label}: {each.wording}") for each in reasons)
 
     base = model.base_proba([text])
     from_base = None if base is None else base[0].tolist()
-    points = [
+    points: list[float] = [
         sum(rule.points for rule in fired if rule.label == label and abs(rule.points) < DECISIVE)
         for label in model.classes
     ]
@@ -69,12 +72,12 @@ def _explain_class(model: ClassifierModel, text: str, decision: Decision) -> Exp
     headline = _DECIDED.get(decision.decided_by) or (
         f"The likeliest is {likeliest}, but the model asks for a confidence of {model.min_confidence:g}."
     )
-    finding = Finding(headline, tuple(marks), tuple(reasons), table=tuple(zip(*table, strict=True)))
+    finding = Finding(headline, (*marks, *cues.keywords()), reasons, table=tuple(zip(*table, strict=True)))
     summary = f"{decision.label}, confidence {decision.confidence:.2f}." if decision.label else "No class."
     return Explanation(text, summary, (finding,))
 
 
-def _workings(model: ClassifierModel, points: list[int], base: list[float] | None) -> list[tuple[str, ...]]:
+def _workings(model: ClassifierModel, points: list[float], base: list[float] | None) -> list[tuple[str, ...]]:
     """The figures that led to the probabilities: each a heading, then a cell for each class."""
     if isinstance(model.blend, Fallback):
         figures = {"base model": base or model.blend.prior, "sure from": model.blend.thresholds}

@@ -9,7 +9,7 @@ from itertools import islice
 
 from clinrex.errors import InputError
 from clinrex.models.choosing import Card
-from clinrex.models.cues import Cues, Stretch
+from clinrex.models.cues import Cues, Fired, Stretch
 from clinrex.models.explanation import Explanation, Finding, Mark, Reason, Role
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.matcher import Matcher
@@ -185,15 +185,12 @@ class _Label:
         }
 
     def _finding(self, start: int, end: int, verdict: str, role: Role) -> Finding:
-        reasons, marks = [], [Mark(start, end, role)]
-        for rule in sorted(self._fired.get((start, end), ()), key=lambda rule: -rule.points):
-            reason, its_marks = self._cues.reason(
-                rule, [(start, end)] * len(rule.conditions), rule.points > 0
-            )
-            reasons.append(reason)
-            marks += its_marks
+        reasons, marks = self._cues.reasons(
+            Fired(rule, [(start, end)] * len(rule.conditions), rule.points > 0)
+            for rule in self._fired.get((start, end), ())
+        )
         headline = f'{self._card.label}: "{self._text[start:end]}" at {start}-{end} {verdict}'
-        return Finding(headline, tuple(marks), tuple(reasons))
+        return Finding(headline, (Mark(start, end, role), *marks), reasons)
 
 
 def _points(rules: Iterable[Rule]) -> int:

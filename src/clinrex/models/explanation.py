@@ -12,8 +12,7 @@ from clinrex.models.terminal import columns, paragraph, rule_columns, underlined
 from clinrex.rules.rule import Rule
 
 Role = Literal["value", "candidate", "against", "for", "keyword"]
-_SIGNS: dict[Role, str] = {"value": "^", "candidate": "?", "against": "-", "for": "+", "keyword": "."}
-"""Where marks overlap, the first of these shows."""
+_SIGNS: dict[Role, str] = {"value": "^", "candidate": "?", "for": "+", "against": "-", "keyword": "."}
 
 _CONTEXT = 70
 _WORD_END = re.compile(r"\S{0,20}")
@@ -37,7 +36,7 @@ class Reason(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """One value, candidate or class. `table` has rows of cells, headings first."""
+    """One value, candidate or class. Of `marks` that overlap, the first shows. `table` has headings first."""
 
     headline: str
     marks: tuple[Mark, ...] = ()
@@ -76,7 +75,7 @@ class Explanation:
     def excerpt(self, finding: Finding) -> Iterator[tuple[str, Role | None]]:
         """The note around a finding's marks, in pieces that each have one role or none."""
         roles: dict[int, Role] = {}
-        for mark in sorted(finding.marks, key=lambda mark: -list(_SIGNS).index(mark.role)):
+        for mark in reversed(finding.marks):
             roles.update(dict.fromkeys(range(mark.start, mark.end), mark.role))
         reached = 0
         for mark in sorted(finding.marks):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from clinrex.models.classifier import ClassifierModel
 from clinrex.models.deciding import DECISIVE, Fallback
 from clinrex.models.extractor import ExtractorModel
+from clinrex.models.illustration import illustration
 from clinrex.models.model import Model
 from clinrex.models.terminal import columns, paragraph, rule_columns
 from clinrex.rules.pattern import Choice, Family, Gap, Kind, Range, Repeat, Spacing, Term, walk
@@ -106,9 +107,10 @@ def worth(points: int) -> str:
 
 
 def wording(rule: Rule) -> str:
-    """A rule's conditions in the rule language, with a remark if the user changed it."""
-    remark = "  (off)" if not rule.enabled else "  (edited)" if rule.origin == "edited" else ""
-    return readable_conditions(rule.conditions) + remark
+    """A rule's conditions in the rule language, with an example where one helps, and any edit."""
+    example = illustration(rule)
+    remark = " (off)" if not rule.enabled else " (edited)" if rule.origin == "edited" else ""
+    return readable_conditions(rule.conditions) + remark + (f" → {example}" if example else "")
 
 
 def facts(model: Model[Any]) -> list[str]:
@@ -222,6 +224,10 @@ def legend(model: Model[Any]) -> list[tuple[str, str]]:
     entries = [(", ".join(headings(model)[2:]), f"how many {counted} the rule matched in training")]
     if any(len(rule.conditions) > 1 for rule in model.rules):
         entries.append(("a & b", "both must hold"))
+    if any(map(illustration, model.rules)):
+        entries.append(
+            ("→ a … «4»", "a made-up text that the rule matches; «» holds the value, ↵ ends a line")
+        )
     nodes = [node for pattern in dict.fromkeys(model.patterns()) for node in walk(pattern)]
     used = set(map(type, nodes))
     entries += [entry for kind, entry in _SYNTAX.items() if kind in used]

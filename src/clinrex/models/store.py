@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -77,7 +78,7 @@ def dumps(model: Model[Any]) -> str:
             positives=rule.positives,
             negatives=rule.negatives,
             enabled=rule.enabled,
-            origin=rule.origin,
+            origin=sys.intern(rule.origin),  # msgspec knows a default by identity, which pickling loses.
             check=_check(rule) if rule.origin == "learned" else None,
         )
         for rule in model.rules
@@ -182,7 +183,8 @@ def _rules(records: list[_RuleRecord], terms: dict[str, Term]) -> tuple[Rule, ..
     new_ids = count(max(ids, default=0) + 1)
     rules = []
     for record in records:
-        fields = msgspec.structs.asdict(record) | {"id": next(new_ids) if record.id is None else record.id}
+        fields = msgspec.structs.asdict(record)
+        fields["id"] = next(new_ids) if record.id is None else record.id
         del fields["check"]
         with within(f"rule {fields['id']}"):
             rules.append(Rule(parse_conditions(fields.pop("when"), terms), **fields))

@@ -6,7 +6,8 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable
 
-_UNBROKEN = re.compile(r"\{[^{}]*\}| (?=\|)")
+_NAME = re.compile(r"\{[^{}]*\}")
+_SHORT_OPTION = 40
 
 
 def width() -> int:
@@ -18,8 +19,11 @@ def paragraph(text: str, indent: str = "") -> list[str]:
 
 
 def columns(left: str, right: str) -> list[str]:
-    """`right`, wrapped beside `left`. No line ends within a `{name}`, or begins with `|`."""
-    glued = _UNBROKEN.sub(lambda found: found[0].replace(" ", "\0"), harmless(right))
+    """`right`, wrapped beside `left`. No line ends within a `{name}` or a short option of `a b | c`."""
+    options = _NAME.sub(lambda name: _glued(name[0]), harmless(right)).split(" | ")
+    glued = "\0| ".join(
+        _glued(each) if len(each) < _SHORT_OPTION and options[1:] else each for each in options
+    )
     lines = textwrap.wrap(
         glued,
         width(),
@@ -31,11 +35,15 @@ def columns(left: str, right: str) -> list[str]:
     return [line.replace("\0", " ") for line in lines]
 
 
+def _glued(text: str) -> str:
+    return text.replace(" ", "\0")
+
+
 def rule_columns(left: str, wording: str) -> list[str]:
     """A rule beside `left`. If it takes more than a line, each condition begins a new one."""
     if len(left + wording) <= width():
         return columns(left, wording)
-    first, *others = re.split(" (?=[&←] )", wording)
+    first, *others = re.split(" (?=[&←→] )", wording)
     return columns(left, first) + [line for each in others for line in columns(" " * len(left), each)]
 
 

@@ -119,7 +119,7 @@ def _most(steps: _Steps) -> int:
     return most
 
 
-def _tokens(leaf: Leaf) -> Iterable[str]:
+def _tokens(leaf: Pattern) -> Iterable[str]:
     match leaf:
         case Word(text):
             return [fold(text)]

@@ -1,0 +1,101 @@
+"""`clinrex demo`: a tour of the commands, on synthetic notes."""
+
+import argparse
+from contextlib import chdir
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+EXAMPLES = """\
+  clinrex demo
+  clinrex demo -o demo
+"""
+
+_NOTE = "BP 128/76. Predicted METs: 9.5. He reached at least 7 METs before stopping."
+_ROWS_SHOWN = 8
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", metavar="DIR", help="keep the notes, models and results here")
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.output:
+        _tour(Path(args.output))
+        _say(f"\nEverything is in {args.output}. Its README.txt says what each file is.")
+    else:
+        with TemporaryDirectory() as scratch, chdir(scratch):
+            _tour(Path("demo"))
+        _say("\nNothing was kept. To try the commands yourself, run: clinrex demo -o demo")
+
+
+def _tour(folder: Path) -> None:
+    from clinrex import load, read_examples
+    from clinrex.demo import KEYWORDS
+    from clinrex.demo.files import TASKS, write_examples
+    from clinrex.evaluation import ClassScores, evaluate
+
+    write_examples(folder)
+    _say(
+        "Every note in this demo is synthetic: made from templates, about no one. "
+        "Its scores show that the program runs. They are no evidence of accuracy on real notes."
+    )
+    models = {task: folder / f"{task}.json" for task in TASKS}
+
+    def train(kind: str, task: str) -> None:
+        keywords = ",".join(KEYWORDS[task])
+        _command("train", kind, folder / f"{task}.jsonl", "--keywords", keywords, "-o", models[task])
+
+    _step("1. Learn to find METs (exercise capacity) from labelled notes")
+    train("extractor", "mets")
+    _step("2. Read the strongest rules")
+    _command("show", models["mets"], "--top", "3")
+    _step("3. Score them on other patients' notes")
+    _command("evaluate", folder / "mets_test.jsonl", "-m", models["mets"])
+    _step("4. Ask why")
+    _command("explain", "-m", models["mets"], _NOTE)
+    _step("5. Learn to classify notes in Spanish")
+    for task in ("smoking", "obesity", "obesity_type"):
+        train("classifier", task)
+        scores = evaluate(load(models[task]), read_examples(folder / f"{task}_test.jsonl"))
+        assert isinstance(scores, ClassScores)
+        _say(f"Accuracy on other patients' synthetic notes: {scores.accuracy.value:.2f}\n")
+    _command("explain", "-m", models["obesity_type"], "Mujer de 52 años, obesa. Peso 118 kg, IMC 43,6.")
+    _step("6. Turn unlabelled notes into a table")
+    results, all_models = folder / "results.csv", [word for path in models.values() for word in ("-m", path)]
+    _command("apply", folder / "notes.jsonl", *all_models, "--carry", "date", "-o", results)
+    _first_values(results)
+
+
+def _command(*words: str | Path) -> None:
+    """Print a command as one would type it in any shell, and run it."""
+    typed = [f'"{word}"' if set(" *,") & set(str(word)) else str(word) for word in words]
+    print("$ clinrex", *typed, flush=True)
+    name, *options = map(str, words)
+    command, parser = import_module(f"clinrex.cli.{name}"), argparse.ArgumentParser()
+    command.arguments(parser)
+    command.run(parser.parse_args(options))
+
+
+def _first_values(results: Path) -> None:
+    from clinrex.formats.reading import read_rows
+
+    names = ("id", "date", "label", "text", "comparator", "value", "low", "high", "confidence")
+    found = (row for row in read_rows(results) if row["text"])
+    rows = [names, *([str(row[name] or "") for name in names] for row in islice(found, _ROWS_SHOWN))]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    print("\nThe first values, in some of the columns:")
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _step(title: str) -> None:
+    print(f"\n\n{title}\n{'-' * len(title)}")
+
+
+def _say(text: str) -> None:
+    from clinrex.models.terminal import paragraph
+
+    for line in text.split("\n"):
+        print("\n".join(paragraph(line)))
