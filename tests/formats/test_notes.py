@@ -10,9 +10,11 @@ from datetime import date
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from clinrex import InputError, Note, read_notes
-from clinrex.formats import delimited, jsonl, table
+from clinrex.formats import delimited, paging
 from clinrex.formats.reading import files_of, is_labelled, read_blocks
 from clinrex.text.records import MOST_CHARACTERS
 
@@ -284,17 +286,15 @@ def test_paths_that_give_nothing_are_refused(tmp_path):
     ("name", "content"), [("n.jsonl", '{"text": "a"}\n{"text": "'), ("n.csv", "id,text\n1,")]
 )
 def test_an_endless_line_is_refused(saved, monkeypatch, name, content):
-    for module in jsonl, delimited:
-        monkeypatch.setattr(module, "MOST_LINE", 1000)
-    monkeypatch.setattr(jsonl, "PAGE_BYTES", 100)
+    monkeypatch.setattr(paging, "MOST_LINE", 1000)
+    monkeypatch.setattr(paging, "PAGE_BYTES", 100)
     with pytest.raises(InputError, match="runs on for over"):
         list(read_notes(saved(name, content + "x" * 5000)))
 
 
 @pytest.mark.parametrize("name", ["n.jsonl", "n.jsonl.gz", "n.csv", "n.parquet"])
 def test_blocks_cover_the_file_and_can_be_parsed_elsewhere(saved, tmp_path, monkeypatch, name):
-    for module in jsonl, table:
-        monkeypatch.setattr(module, "PAGE_BYTES", 300)
+    monkeypatch.setattr(paging, "PAGE_BYTES", 300)
     texts = [f"nota número {number}" for number in range(1, 101)]
     content = "".join(json.dumps({"text": text}) + "\n" for text in texts).encode()
     if name == "n.parquet":
@@ -307,6 +307,33 @@ def test_blocks_cover_the_file_and_can_be_parsed_elsewhere(saved, tmp_path, monk
     assert [note for block in blocks for note in block.notes(print)] == [
         Note(text, str(number)) for number, text in enumerate(texts, 1)
     ]
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from(["id,text\n", "id, text\r\n", "\ufeffa title\rid,text\r"]),
+    st.lists(
+        st.sampled_from(['"', '""', ",", ',"', ", ", " ", "\n", "\r\n", "\r", "é", ',"a\nb"\n', ",a\n"]),
+        min_size=20,
+    ),
+    st.integers(24, 40),
+)
+def test_where_a_csv_file_is_cut_into_blocks_changes_nothing(tmp_path_factory, header, pieces, size):
+    path = tmp_path_factory.getbasetemp() / "cut.csv"
+    path.write_bytes((header + "".join(pieces)).encode())
+    # The csv module, given the whole file at once, is the reference.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_cut", lambda *_: paging.Cut(0, 0, 0))
+        wanted = everything(path)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(paging, "PAGE_BYTES", size)
+        assert everything(path) == wanted
+
+
+def everything(path):
+    found = []
+    found.extend(read_notes(path, on_bad=lambda *report: found.append(report)))
+    return found
 
 
 def test_labelled_data_is_told_from_notes(saved):

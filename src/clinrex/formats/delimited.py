@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -10,17 +11,19 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from clinrex.errors import InputError
+from clinrex.formats import paging
 from clinrex.formats.cells import defused
 from clinrex.formats.options import Options
-from clinrex.formats.sources import BOM, MOST_LINE, empty, not_encoded, opened, too_long
-from clinrex.formats.table import HEADER_WITHIN, Page, Record, Table, find_header, paged
+from clinrex.formats.sources import BOM, MOST_LINE, empty, not_encoded, opened
+from clinrex.formats.table import HEADER_WITHIN, Page, Record, Table, find_header
 
 _SEPARATORS = ",;\t|"
 # For a file of one column, where a comma in a note parts nothing.
 _NO_SEPARATOR = "\x1f"
 _HEAD = 1 << 18
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
 
-csv.field_size_limit(max(MOST_LINE, csv.field_size_limit()))
+csv.field_size_limit(max(2 * MOST_LINE, csv.field_size_limit()))
 
 
 class _Layout(NamedTuple):
@@ -38,9 +41,8 @@ def table(path: Path, options: Options, ragged: bool = False) -> Table:
 
     def pages(columns: Sequence[str]) -> Iterator[Page]:
         text = layout.header.index(found.need(options.text_names, "--text-column")) if ragged else None
-        with opened(path, options.encoding) as (stream, disk):
-            rows = _rows(islice(_lines(stream, path), layout.lines, None), layout, path)
-            yield from paged(_records(rows, layout.header, columns, text, options.encoding), disk.tell)
+        parse = partial(_records, layout, columns, text, options.encoding)
+        return paging.pages(path, options, partial(_cut, _record_regex(layout)), parse, layout.lines)
 
     found = Table(str(path), "line", layout.header, pages)
     return found
@@ -84,48 +86,54 @@ def _undecoded(cells: Iterable[str]) -> bool:
     return False
 
 
-def _lines(text: IO[str], path: Path) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(text.readline, MOST_LINE), ""), 1):
-        if len(line) == MOST_LINE:
-            raise too_long(f"{path} line {number}")
-        yield line
+def _record_regex(layout: _Layout) -> re.Pattern[bytes]:
+    """One record, ending where the csv module ends it: after a bad quote, that is with the line."""
+    separator = re.escape(layout.separator)
+    quoted = rf'"[^"]*+(?:""[^"]*+)*+"(?:[^{separator}\r\n][^\r\n]*+)?+'
+    cell = rf'{" *+" * layout.spaced}(?:{quoted}|(?!")[^{separator}\r\n]*+)'
+    return re.compile(rf"[\r\n]*+{cell}(?:{separator}{cell})*+[\r\n]++(?!\Z)".encode())
 
 
-def _rows(lines: Iterable[str], layout: _Layout, path: Path) -> Iterator[tuple[int, list[str] | str]]:
+def _cut(record: re.Pattern[bytes], content: bytes) -> paging.Cut:
+    size = records = 0
+    while found := record.match(content, size):
+        size, records = found.end(), records + 1
+    lone_returns = len(_LONE_RETURN.findall(content, 0, size))
+    return paging.Cut(size, records, paging.count(content, size, "\n") + lone_returns)
+
+
+def _rows(layout: _Layout, content: bytes, first: int) -> Iterator[tuple[int, list[str] | str]]:
     """The line that each row begins on, with its cells or the reason that it has none."""
+    lines = (line.decode("utf-8", "surrogateescape") for line in content.splitlines(keepends=True))
     reader = csv.reader(lines, delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True)
     while True:
-        number = layout.lines + reader.line_num + 1
+        number = first + reader.line_num
         try:
-            yield number, next(reader)
+            if row := next(reader):
+                yield number, row
         except StopIteration:
             return
-        except csv.Error as error:
-            if "limit" in str(error):
-                raise too_long(f"{path} line {number}: a quoted cell") from None
+        except csv.Error:
             cause = (
                 "has a quotation mark that is not closed or not doubled (read as far as line "
-                f'{layout.lines + reader.line_num}). Inside a quoted cell, " is written "".'
+                f'{first + reader.line_num - 1}). Inside a quoted cell, " is written "".'
             )
             yield number, cause
 
 
 def _records(
-    rows: Iterable[tuple[int, list[str] | str]],
-    header: list[str],
-    columns: Sequence[str],
-    text: int | None,
-    encoding: str,
+    layout: _Layout, columns: Sequence[str], text: int | None, encoding: str, content: bytes, first: int
 ) -> Iterator[Record]:
     """If `text` gives the position of the notes, a row may stop short after it."""
+    header = layout.header
     wanted = [(name, header.index(name)) for name in columns]
     width = max((at + 1 for at, name in enumerate(header) if name.strip()), default=0)
-    for number, row in rows:
+    for number, row in _rows(layout, content, first):
         if isinstance(row, str):
             yield number, row
         # Exports that were joined end to end repeat their header.
         elif not any(map(str.strip, row)) or (width > 1 and [row[0].removeprefix(BOM), *row[1:]] == header):
-            continue
+            yield number, None
         elif any(map(str.strip, row[len(header) :])) or (len(row) < width and not _stops_short(row, text)):
             cause = (
                 f"has {len(row)} cell{'s' * (len(row) > 1)} where the header has {width}. "

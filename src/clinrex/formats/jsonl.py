@@ -1,53 +1,42 @@
 """JSON Lines, and JSON files that hold a list of records or one record."""
 
-import codecs
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import msgspec
-import numpy as np
 
 from clinrex.errors import InputError
+from clinrex.formats import paging
 from clinrex.formats.options import Options
-from clinrex.formats.sources import (
-    BOM,
-    MOST_LINE,
-    MOST_WHOLE,
-    SURROGATE,
-    empty,
-    is_packed,
-    not_encoded,
-    opened,
-    read_text,
-    too_long,
-)
-from clinrex.formats.table import PAGE_BYTES, Page, Record, Table, keys_of, listed
+from clinrex.formats.sources import BOM, MOST_WHOLE, SURROGATE, empty, not_encoded, read_text
+from clinrex.formats.table import Record, Table, keys_of, listed
 
 _OBJECTS = msgspec.json.Decoder(dict[str, Any])
 _NOT_AN_OBJECT = 'is not a JSON object. A record looks like {"text": "..."}.'
 
 
 def table(path: Path, options: Options) -> Table:
-    with closing(_chunks(path, options)) as chunks:
-        _, head = next(chunks, (0, b""))
-    start = head.lstrip()
-    if re.match(rb"\[\s*[{\]]|\{\s*\n", start) or (start and not head.endswith(b"\n") and start[:1] == b"["):
+    with closing(paging.chunks(path, options)) as chunks:
+        head, _ = next(chunks, (b"", 0))
+    if re.match(rb"\s*+(\[\s*+[{\]]|\{\s*\n)", head):
         return _document(path, options)
+    pages = partial(paging.pages, path, options, _cut, partial(_records, options.encoding))
     # Records may differ in their keys. Those of the first page stand for a header.
-    sample = [record for _, record in _records(head, 1, options.encoding) if record is not None]
+    with closing(pages()) as first:
+        samples = ([each for each in page.records() if each[1] is not None] for page in first)
+        sample = next(filter(None, samples), None)
     if not sample:
         raise empty(path)
-    columns = keys_of(sample)
-    if not columns and isinstance(sample[0], str):
-        line = head.count(b"\n", 0, len(head) - len(start)) + 1
-        raise InputError(f"{path} line {line}: {sample[0]}")
-    return Table(str(path), "line", columns, lambda _: _pages(path, options))
+    columns = keys_of(record for _, record in sample)
+    if not columns and isinstance(sample[0][1], str):
+        raise InputError(f"{path} line {sample[0][0]}: {sample[0][1]}")
+    return Table(str(path), "line", columns, lambda _: pages())
 
 
 def write(out: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -87,52 +76,16 @@ def _document(path: Path, options: Options) -> Table:
     return listed(str(path), "record", keys_of(values), records, path.stat().st_size)
 
 
-def _chunks(path: Path, options: Options) -> Any:
-    """Whole lines as UTF-8, a page at a time, each with the bytes on disk that have then been read."""
-    with opened(path, None if options.utf8 else options.encoding, "\n") as (stream, disk):
-        first = True
-        while chunk := stream.read(PAGE_BYTES):
-            # A list on one line is not JSON Lines, and has no limit on its line.
-            rest = chunk[:0] if first and chunk[:2] in (b"[{", "[{") else stream.readline(MOST_LINE)
-            if len(rest) == MOST_LINE:
-                raise too_long(f"{path}: a line")
-            chunk += rest
-            lines = chunk if options.utf8 else chunk.encode("utf-8", "surrogatepass")
-            yield disk.tell(), lines.removeprefix(codecs.BOM_UTF8) if first else lines
-            first = False
+def _cut(content: bytes) -> paging.Cut:
+    size = content.rfind(b"\n") + 1
+    lines = paging.count(content, size, "\n")
+    return paging.Cut(size, lines, lines)
 
 
-def _pages(path: Path, options: Options) -> Iterator[Page]:
-    done, first = 0, 1
-    for position, lines in _chunks(path, options):
-        count = _count(lines)
-        if options.utf8 and not is_packed(path):
-            # A worker reads its own bytes faster than a pipe could bring them.
-            records = partial(_records_at, path, position - len(lines), len(lines), first, count)
-        else:
-            records = partial(_records, lines, first, options.encoding, count)
-        yield Page(position - done, count, records)
-        done, first = position, first + count
-
-
-def _count(lines: bytes) -> int:
-    # Several times as fast as bytes.count, and one process counts for all the workers.
-    return int(np.count_nonzero(np.frombuffer(lines, np.uint8) == 10)) + (not lines.endswith(b"\n"))
-
-
-def _records_at(path: Path, start: int, size: int, first: int, count: int) -> Iterable[Record]:
-    with opened(path) as (stream, _):
-        stream.seek(start)
-        lines = stream.read(size)
-    if len(lines) < size:
-        raise InputError(f"{path}: changed while it was being read. Run again once it is complete.")
-    return _records(lines, first, "utf-8", count)
-
-
-def _records(lines: bytes, first: int, encoding: str, count: int | None = None) -> Iterable[Record]:
+def _records(encoding: str, lines: bytes, first: int) -> Iterable[Record]:
     try:
         records = _OBJECTS.decode_lines(lines)
-        if len(records) == (count or _count(lines)):
+        if len(records) == _cut(lines).lines:
             return enumerate(records, first)
     except (ValueError, RecursionError):
         pass

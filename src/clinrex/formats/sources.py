@@ -183,7 +183,7 @@ def is_packed(path: Path) -> bool:
 
 
 @contextmanager
-def opened(path: Path, encoding: str | None = None, newline: str = "") -> Iterator[tuple[Any, IO[bytes]]]:
+def opened(path: Path, encoding: str | None = None) -> Iterator[tuple[Any, IO[bytes]]]:
     """A file's contents, unpacked, and the file on disk, whose position says how far reading has got.
 
     With an encoding the contents are text. Bad bytes pass as surrogates, to spoil one record and not the run.
@@ -193,7 +193,7 @@ def opened(path: Path, encoding: str | None = None, newline: str = "") -> Iterat
             if not encoding:
                 yield stream, disk
                 return
-            with io.TextIOWrapper(stream, encoding, "surrogateescape", newline) as text:
+            with io.TextIOWrapper(stream, encoding, "surrogateescape", newline="") as text:
                 yield text, disk
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path}: is cut short, damaged or not gzip. Copy or export it again.") from None
@@ -222,9 +222,3 @@ def read_text(path: Path, encoding: str, most: int = MOST_LINE) -> str:
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(f"{path} line {line}: {not_encoded(encoding)}") from None
-
-
-def too_long(place: str) -> InputError:
-    return InputError(
-        f"{place}: runs on for over {MOST_LINE >> 20} MB. Check that the file is of this format, and whole."
-    )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from operator import length_hint
 from typing import Any, NamedTuple
 
 from clinrex.errors import InputError
@@ -141,17 +142,11 @@ def paged(records: Iterable[Record], position: Callable[[], int]) -> Iterator[Pa
     yield Page(position() - done, len(page), partial(list, page))
 
 
-def listed(name: str, unit: str, columns: Sequence[str], records: Sequence[Record], size: int) -> Table:
+def listed(name: str, unit: str, columns: Sequence[str], records: list[Record], size: int) -> Table:
     """A table of records that are already in memory, from a file of `size` bytes."""
 
     def pages(_: Sequence[str]) -> Iterator[Page]:
-        done = 0
-
-        def counted() -> Iterator[Record]:
-            nonlocal done
-            for done, record in enumerate(records, 1):  # noqa: B007
-                yield record
-
-        return paged(counted(), lambda: size * done // len(records) if records else size)
+        left = iter(records)
+        return paged(left, lambda: size - size * length_hint(left) // max(len(records), 1))
 
     return Table(name, unit, columns, pages)
