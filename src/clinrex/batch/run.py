@@ -48,6 +48,7 @@ class _Part(msgspec.Struct, gc=False):
     size: int
     mark: str
     notes: int
+    grouped: bool
     failures: list[str]
     tallies: list[Tally]
     rows: list[Row]
@@ -60,6 +61,7 @@ class Run:
     def __init__(self, source: Source, table: Table, workers: int | None = 1, restart: bool = False) -> None:
         self._source, self._table, self._workers, self._restart = source, table, workers, restart
         self._kept_in: str | None = None
+        self._grouped = source.grouped
         self.counts = Counts(
             models={model.tag: Tally() for model in table.models},
             classifiers=frozenset(model.tag for model in table.models if model.kind == "classifier"),
@@ -74,12 +76,12 @@ class Run:
 
     def rows(self, journal: Journal | None) -> Generator[Row, None, None]:
         """Every row: first those that the journal has, then the rest, which it is given as they are made."""
-        bar = progress(None, "applying", total=self._source.size, unit="B", unit_scale=True)
+        size = self._source.size
+        bar = progress(None, "applying", total=size, unit="B" if size else " notes", unit_scale=True)
         with bar, closing(self._parts(journal)) as parts:
             for part in parts:
                 self._count(part)
-                bar.set_postfix_str(f"{self.counts.notes:,} notes", refresh=False)
-                bar.update(part.size)
+                bar.update(part.size if size else part.notes)
                 yield from part.rows
         if self.counts.failed and not self.counts.notes:
             if journal:
@@ -89,7 +91,7 @@ class Run:
 
     @staticmethod
     def kept_rows(journal: Journal) -> Iterator[Row]:
-        for number in range(1, len(journal)):
+        for number in progress(range(1, len(journal)), "writing", unit=" blocks"):
             yield from _PARTS.decode(journal.get(number)).rows
 
     @contextmanager
@@ -134,6 +136,9 @@ class Run:
     def _count(self, part: _Part) -> None:
         for failure in part.failures:
             log.warning("skipped %s", failure)
+        if part.grouped and not self._grouped:
+            self._grouped = True
+            log.warning("the first notes have no group, so those of later notes are not in the results.")
         self.counts.notes += part.notes
         self.counts.failed += len(part.failures)
         for (tag, total), tally in zip(self.counts.models.items(), part.tallies, strict=True):
@@ -147,6 +152,7 @@ def _work(table: Table, marked: bool, block: Block) -> bytes:
             block.size,
             _mark(reading.notes) if marked else "",
             len(reading.notes) - len(reading.bad),
+            any(note.group for note in reading.notes),
             [failure for _, failure in sorted(reading.bad.items())],
             table.tallies(reading),
             table.rows(reading),
@@ -163,5 +169,5 @@ class _ChangedError(InputError):
     def __init__(self, journal: Journal, what: str) -> None:
         super().__init__(
             f"{journal.name}: it holds an unfinished run, and {what} has changed since. "
-            "Undo the change to resume that run, or add --restart to start again."
+            "Add --restart to discard that run and start again."
         )

@@ -35,7 +35,7 @@ def apply(
     `models` is a model, a fitted estimator or a model file on the driver, or a list of those.
     A note that cannot be read gets a `failed` row under `all_notes`, and otherwise fails the job.
     """
-    from pyspark.sql.types import DoubleType, LongType, StringType, StructField, StructType
+    from pyspark.sql.types import DoubleType, LongType, StringType, StructType
 
     carried = (carry,) if isinstance(carry, str) else tuple(carry)
     header = tables.Table("the DataFrame", "row", notes.columns, lambda _: iter(()))
@@ -48,21 +48,17 @@ def apply(
     listed = as_models(models)
     layout = Table(listed, group in notes.columns, carried, all_notes)
     copied = [id, *[group] * layout.grouped, *extra]
-    names = list(layout.columns)
-
-    def column(name: str) -> Any:
-        return notes["`" + name.replace("`", "``") + "`"]
-
-    # As bytes, so that one note that is not UTF-8 does not spoil its batch.
-    sent = notes.select(
-        column(text).cast("binary").alias("text"),
-        *(column(old).alias(new) for old, new in zip(copied, names, strict=False)),
-    )
-    schema = StructType([StructField(field.name, field.dataType) for field in sent.schema.fields[1:]])
+    # The text goes as bytes, so that one note that is not UTF-8 does not spoil its batch.
+    columns = [notes["`" + name.replace("`", "``") + "`"] for name in (text, *copied)]
+    sent = notes.select(columns[0].cast("binary"), *columns[1:])
+    # Until the end, columns go by number: mapInArrow cannot take a name that has a dot.
+    sent = sent.toDF(*(f"_{at}" for at in range(len(columns))))
+    schema = StructType(sent.schema.fields[1:])
     types = {str: StringType(), int: LongType(), float: DoubleType()}
-    for name in names[len(copied) :]:
-        schema.add(name, types[layout.columns[name]])
-    return sent.mapInArrow(partial(_results, pickle.dumps(Table(listed, all_notes=all_notes))), schema)
+    for name, kind in list(layout.columns.items())[len(copied) :]:
+        schema.add(name, types[kind])
+    work = partial(_results, pickle.dumps(Table(listed, all_notes=all_notes)))
+    return sent.mapInArrow(work, schema).toDF(*layout.columns)
 
 
 def _results(pickled: bytes, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -34,7 +34,8 @@ def run(args: argparse.Namespace) -> None:
     start = starting_model(args)
     estimator = estimator_from(args, start)
     examples = examples_from(args, args.kind)
-    for finding in serious(examples, as_keywords(estimator.keywords), estimator.window):
+    keywords, label = as_keywords(estimator.keywords), getattr(estimator, "label", None)
+    for finding in serious(examples, keywords, estimator.window, label):
         log.warning("%s", finding)
     model = estimator.fit(examples).model_
     if start is not None:
