@@ -1,0 +1,59 @@
+"""The wordings that a rule can look for: words, families, phrases, and cues at a distance."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from clinrex.classification.scorecard.index import NO_GAP, Found, Index, Parts, together
+from clinrex.rules.pattern import LINE_BREAK, NUMBER, SIGN, Gap
+from clinrex.rules.scan import Array
+from clinrex.rules.terms import term
+
+CUES = ("negation", "uncertainty", "past", "present", "relative", "intention", "ticked box", "empty box")
+"""The lexicon's lists that change what a mention means. They need less evidence than any one word."""
+CUE_COST = 0.8
+KINDS = ("unit", "time unit", "comparator", "frequency", "month")
+GAPS = (
+    Gap(2, (term("stop"),)),
+    Gap(6, (SIGN, LINE_BREAK)),
+    Gap(5, (term("stop"), term("contrast"))),
+    Gap(12, (term("stop"), term("contrast"))),
+)
+SUBJECTS = 0
+
+
+class Candidates(NamedTuple):
+    """Patterns that could become rules. `fires` has a row for each, with the notes that it matches."""
+
+    parts: Callable[[int], Parts]
+    cost: Array
+    fires: csr_array
+
+
+def phrases(index: Index) -> Candidates:
+    makers, patterns, costs, rows = [], [], [], []
+    for found in _shapes(index):
+        matched, fires = index.fires(found)
+        makers.append(found.parts)
+        patterns.append(matched)
+        costs.append(found.cost[matched])
+        rows.append(fires)
+    shape, pattern = np.repeat(np.arange(len(makers)), list(map(len, patterns))), np.concatenate(patterns)
+    return Candidates(lambda at: makers[shape[at]](pattern[at]), np.concatenate(costs), vstack(rows, "csr"))
+
+
+def _shapes(index: Index) -> Iterator[Found]:
+    pivots = together(index.any_keyword, index.matching([term(name) for name in CUES], CUE_COST))
+    plain = together(pivots, index.words)
+    kinds = index.matching([NUMBER, *map(term, KINDS)], 1)
+    single = together(plain, index.keywords, kinds, index.roots)
+    yield single
+    yield index.endings
+    edged = together(single, index.line_breaks)
+    yield index.then(edged, NO_GAP, edged)
+    yield index.then(index.then(plain, NO_GAP, plain), NO_GAP, plain)
+    for gap in GAPS:
+        yield index.then(pivots, gap, single)
+        yield index.then(single, gap, pivots)

@@ -1,0 +1,106 @@
+"""The places where a number can stand, such as first after `imc` or just before `month*`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from math import inf
+
+import numpy as np
+
+from clinrex.classification.scorecard.index import Found, Index, Parts, at_tokens, together
+from clinrex.learning.privacy import support
+from clinrex.rules.numbers import size
+from clinrex.rules.pattern import NUMBER, Gap, Range, Term, Word, choice
+from clinrex.rules.readable import readable
+from clinrex.rules.scan import Array
+from clinrex.rules.terms import term
+from clinrex.text.lexicon import NUMBER_WORDS
+from clinrex.text.tokens import fold
+
+LEAST_GROUPS = 4
+LARGEST = 1e14
+
+_HOLE = Range()
+_STOP = term("stop")
+_BESIDE = Gap(1)
+_FIRST = Gap(8, (NUMBER, _STOP))
+_NEAR = Gap(4, (NUMBER, _STOP))
+_ANY = Gap(12, (_STOP,))
+_OPENING = Gap(30, (NUMBER,))
+
+
+class Slots:
+    """A row for each number in each slot, in the order of `slot`, with its `note` and its `value`.
+
+    Slots of one `shape` differ only in their words. `common` has the values that the privacy floor allows.
+    """
+
+    def __init__(self, index: Index) -> None:
+        notes, ids = index.notes, index.notes.tokens.ids
+        words = notes.tokens.vocabulary.words
+        spelt = {fold(word): value for word, value in NUMBER_WORDS.items()}
+        in_digits = np.array([word[:1].isdecimal() for word in words])
+        values = np.array(
+            [float(size(word)) if word[:1].isdecimal() else spelt.get(word, inf) for word in words]
+        )
+        # An identifier can be too long to print as a cut, and anything above the highest cut is alike.
+        values[in_digits] = np.minimum(values[in_digits], LARGEST)
+        digits, numbers = _holes(in_digits[ids]), _holes(values[ids] < inf)
+        kinds = index.matching([term("unit"), term("time unit"), term("comparator")], 1)
+        plain = index.words.where(~in_digits[index.words.pattern])
+        anchors = together(plain, index.any_keyword, index.keywords, index.roots, kinds)
+
+        def then(left: Found, gap: Gap, right: Found) -> Found:
+            return index.then(left, gap, right, LEAST_GROUPS)
+
+        shapes = [
+            digits,
+            then(anchors, _FIRST, digits),
+            then(anchors, _ANY, digits),
+            then(anchors, _BESIDE, digits),
+            then(numbers, _BESIDE, anchors),
+            then(digits, _NEAR, anchors),
+            then(index.line_breaks, _OPENING, digits),
+            then(then(index.line_breaks, _OPENING, numbers), _BESIDE, anchors),
+            then(then(anchors, _NEAR, numbers), _BESIDE, anchors),
+        ]
+        found = together(*shapes)
+        found = found.where(np.lexsort((values[ids[found.marks]], found.pattern)))
+        self.cost, self._parts = found.cost, found.parts
+        self.shape = np.repeat(np.arange(len(shapes)), [len(shape.cost) for shape in shapes])
+        self.slot, self.note, self.value = (
+            found.pattern,
+            notes.example_at[found.marks],
+            values[ids[found.marks]],
+        )
+        self._in_words = ~in_digits[ids[found.marks]]
+        distinct, which = np.unique(values[ids[digits.first]], return_inverse=True)
+        self.common = distinct[
+            support(which, notes.group_at[digits.first], len(distinct)) >= notes.min_support
+        ]
+
+    def rows(self, slots: Sequence[int]) -> Array:
+        return np.concatenate([np.arange(*self.slot.searchsorted([slot, slot + 1])) for slot in slots])
+
+    def can_join(self, slot: int) -> bool:
+        """Whether it has one word that others could stand in for."""
+        return self.shape[slot] in range(1, 6) or self.shape[slot] == 7
+
+    def parts(self, slots: Sequence[int], span: Range) -> Parts:
+        """The pattern for a number of this size in any of these slots."""
+        number = _or_in_words(span) if self._in_words[self.rows(slots)].any() else span
+        options = zip(*map(self._parts, slots), strict=True)
+        return tuple(number if each[0] == _HOLE else choice(each) for each in options)
+
+
+def _holes(wanted: Array) -> Found:
+    at = np.flatnonzero(wanted)
+    return replace(at_tokens(lambda _: (_HOLE,), np.ones(1), 0 * at, at), marks=at)
+
+
+@cache
+def _or_in_words(span: Range) -> Range | Term:
+    words = [
+        Word(word) for word, value in NUMBER_WORDS.items() if (span.low or 0) <= value < (span.high or inf)
+    ]
+    return Term(f"{readable(span)[1:-1]}, or in words", choice([span, *words])) if words else span
