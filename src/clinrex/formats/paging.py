@@ -45,7 +45,7 @@ def pages(
         if skip:
             chunk, skip = b"".join(re.split(rb"\r\n?|\n", chunk, maxsplit=skip)[skip:]), 0
         content = rest + chunk
-        size, records, lines = cut(content)
+        size, records, lines = cut(content) if b"\n" in chunk or b"\r" in chunk else Cut(0, 0, 0)
         rest = content[size:]
         if len(rest) > MOST_LINE:
             raise InputError(
