@@ -44,7 +44,7 @@ def test_with_no_value_the_nearest_candidate_comes_first_with_what_it_lacked(ext
     explanation = extractor.explain("HR 20. Unable to do 4 METs")
     assert marked(explanation) == {("4", "candidate"), ("Unable to", "against"), ("METs", "for")}
     assert "3 points, 7 short of the 10 needed" in said(explanation)
-    assert [each.rule.id for each in explanation.findings[0].lacked] == [6, 2, 4]
+    assert [each.rule.id for each in explanation.findings[0].lacked] == [6, 2]
 
 
 def test_of_a_rule_that_half_held_only_the_other_half_is_lacking(make_extractor):

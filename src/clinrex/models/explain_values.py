@@ -150,6 +150,8 @@ class _Label:
         """The rules in favour that did not fire: those that came closest, then the most often useful."""
         held, fired = self._held((start, end)), {rule.id for rule in self._fired[start, end]}
         missed = [rule for rule in self._rules.values() if rule.points > 0 and rule.id not in fired]
+        # That a number is not a range is no news, unless the rules know of nothing but shapes.
+        missed = list(filter(reads_context, missed)) or missed
         missed.sort(key=lambda rule: -rule.points * rule.positives)
         if self._model.method == "redex":
             missed.sort(key=lambda rule: len(rule.conditions) - len(held.get(rule.id, ())))

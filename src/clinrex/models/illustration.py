@@ -22,6 +22,7 @@ from clinrex.rules.pattern import (
 )
 from clinrex.rules.readable import plain
 from clinrex.rules.rule import Rule
+from clinrex.text import lexicon
 
 _GLUE = "\0"
 _NUMBER = "\1"
@@ -33,8 +34,9 @@ _AROUND = {"starts with": "{} …", "ends with": "… {}", "contains": "… {} �
 def illustration(rule: Rule) -> str | None:
     """Such as `goal … «4»`, with the value between the marks. A rule of plain words needs none."""
     parts = [part for _, pattern in rule.conditions for part in parts_of(pattern)]
-    named = [part for part in parts if isinstance(getattr(part, "part", part), Term)]
-    if not named or len(parts) < 2 or any(isinstance(part, Choice) for part in parts):
+    names = {part.name for part in parts if isinstance(part, Term)}
+    one_list = len(parts) == 1 and names <= {"keyword", *lexicon.TERMS}
+    if not names or one_list or any(isinstance(part, Choice) for part in parts):
         return None
     texts = {place: " ".join(_tokens(pattern)) for place, pattern in rule.conditions}
     inside = [_AROUND[place].format(text) for place, text in texts.items() if place in _AROUND]

@@ -6,7 +6,9 @@ steps as there are ways to begin matching, and options multiply those only where
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
+from operator import gt
+from typing import NamedTuple
 
 from clinrex.errors import InputError
 from clinrex.rules.pattern import (
@@ -39,35 +41,41 @@ _Steps = Counter[str]
 _ANY_NUMBER, _ANY_WORD, _ANY_SIGN = _ANY = "any number", "any word", "any sign"
 
 
+class _Size(NamedTuple):
+    """A pattern with its terms and repeats spelt out. `places` counts the parts that follow one another."""
+
+    nodes: int = 1
+    places: int = 0
+    depth: int = 0
+
+
 def check_cost(pattern: Pattern) -> None:
-    _check_size(pattern)
+    """Any terms in the pattern have passed this check themselves."""
+    if any(map(gt, _size(pattern), (MOST_NODES, MOST_PLACES, MOST_DEPTH))):
+        raise InputError("it is too large with its terms and repeats spelt out. Make it several rules.")
     if reach(pattern) > MOST_TOKENS:
         raise InputError(f"it is too long. Keep a pattern within {MOST_TOKENS} words.")
     _most(_steps(pattern, Counter(_ANY)))
 
 
-def _check_size(pattern: Pattern) -> None:
-    """Count without recursion, and stop at the limit: terms can nest deeply, and double at each level."""
-    nodes = places = 0
-    waiting = [(pattern, 0, 1)]
-    while waiting:
-        node, depth, times = waiting.pop()
-        children: Iterable[Pattern] = ()
-        match node:
-            case Phrase(children):
-                places += times * len(node.parts)
-            case Choice(children):
-                pass
-            case Gap(most, children):
-                places += times * most
-            case Term(_, inner):
-                children = [inner]
-            case Repeat(part, _, most):
-                children, places, times = [part], places + times * most, times * most
-        waiting += [(child, depth + 1, times) for child in children]
-        nodes += times
-        if depth > MOST_DEPTH or nodes + len(waiting) > MOST_NODES or places > MOST_PLACES:
-            raise InputError("it is too large with its terms and repeats spelt out. Make it several rules.")
+@lru_cache(maxsize=4096)
+def _size(pattern: Pattern) -> _Size:
+    children: tuple[Pattern, ...]
+    match pattern:
+        case Phrase(children):
+            own, times = len(children), 1
+        case Choice(children):
+            own, times = 0, 1
+        case Gap(most, children):
+            own, times = most, 1
+        case Term(_, inner):
+            children, own, times = (inner,), 0, 1
+        case Repeat(part, _, most):
+            children, own, times = (part,), most, most
+        case _:
+            return _Size()
+    nodes, places, depths = zip(_Size(0), *map(_size, children), strict=True)
+    return _Size(1 + times * sum(nodes), own + times * sum(places), 1 + max(depths))
 
 
 def _steps(pattern: Pattern, then: _Steps) -> _Steps:
@@ -86,25 +94,37 @@ def _steps(pattern: Pattern, then: _Steps) -> _Steps:
             for times in range(most):
                 steps = _steps(part, steps) + then if times < most - least else _steps(part, steps)
             return steps
-    # The regex tests all single tokens at once and never comes back to them, so they count as one.
-    options, onward = options_of(pattern), 1 + _most(then)
-    tokens = {token for option in options if isinstance(option, Leaf) for token in _tokens(option)}
-    if kinds := tokens.intersection(_ANY):
-        tokens = kinds | {token for token in tokens if _kind(token) not in kinds}
-    steps = Counter(dict.fromkeys(tokens, onward))
+    plain, others = _options(pattern)
+    onward = _most(then)
+    steps = Counter({token: fitting * onward + length for token, (fitting, length) in plain.items()})
+    for option in others:
+        steps.update(_steps(option, then))
+    return steps
+
+
+@lru_cache(maxsize=4096)
+def _options(pattern: Pattern) -> tuple[dict[str, tuple[int, int]], list[Pattern]]:
+    """By first token, how many single tokens and plain phrases can fit one text, and the longest's length.
+
+    With them come the options that are neither.
+    """
+    tokens: set[str] = set()
     spelt: Counter[tuple[str, ...]] = Counter()
-    for option in options:
-        if isinstance(option, Phrase) and {type(part) for part in option.parts} == {Word}:
+    others = []
+    for option in options_of(pattern):
+        if isinstance(option, Leaf):
+            tokens.update(_tokens(option))
+        elif isinstance(option, Phrase) and {type(part) for part in option.parts} == {Word}:
             spelt[tuple(token for part in option.parts for token in _tokens(part))] += 1
-        elif not isinstance(option, Leaf):
-            steps.update(_steps(option, then))
-    # Of plain phrases, those that fit one text are the beginnings of the longest.
-    longest: _Steps = Counter()
+        else:
+            others.append(option)
+    # The regex tests all single tokens at once and never comes back to them, so they count as one.
+    spelt.update((token,) for token in tokens if token in _ANY or _kind(token) not in tokens)
+    plain: dict[str, tuple[int, int]] = {}
     for words in spelt:
         fitting = sum(spelt.get(words[:length], 0) for length in range(1, len(words) + 1))
-        longest[words[0]] = max(longest[words[0]], fitting * (onward + len(words)))
-    steps.update(longest)
-    return steps
+        plain[words[0]] = max(plain.get(words[0], (0, 0)), (fitting, len(words)))
+    return plain, others
 
 
 def _most(steps: _Steps) -> int:
@@ -132,6 +152,6 @@ def _tokens(leaf: Pattern) -> Iterable[str]:
     return [_ANY_WORD]
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _kind(token: str) -> str:
     return _ANY_NUMBER if token[0].isdecimal() else _ANY_WORD if token[0].isalnum() else _ANY_SIGN

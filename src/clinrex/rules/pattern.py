@@ -1,7 +1,7 @@
 """The pattern tree. A pattern matches a run of tokens, and never more than a fixed number of them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from clinrex.text.tokens import tokenise
 
@@ -80,7 +80,7 @@ class Term:
     """A pattern with a name, such as `{unit}`. A model file spells out each term that it uses."""
 
     name: str
-    pattern: "Pattern"
+    pattern: "Pattern" = field(hash=False)  # Hashed by name, so that work on a long list is cheap to cache.
 
 
 @dataclass(frozen=True, slots=True)

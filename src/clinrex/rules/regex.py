@@ -5,6 +5,7 @@ so the time is linear in the text.
 """
 
 import re
+from functools import lru_cache
 
 from clinrex.rules.numbers import at_least
 from clinrex.rules.pattern import (
@@ -64,6 +65,7 @@ def condition_regex(condition: Condition) -> str:
     return AFTER_A_TOKEN + body
 
 
+@lru_cache(maxsize=4096)
 def regex(pattern: Pattern) -> str:
     r"""
     >>> print(regex(Phrase((Word("Años"), Word(":")))))
