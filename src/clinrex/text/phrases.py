@@ -1,0 +1,35 @@
+"""Lists of words and phrases as regexes on folded text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from clinrex.text.tokens import LETTER, TOKEN, fold
+
+WORD_END = f"(?!{LETTER})"
+
+
+def tokens_of(phrase: str) -> tuple[str, ...]:
+    return tuple(TOKEN.findall(fold(phrase)))
+
+
+def any_phrase(phrases: Iterable[str]) -> str:
+    """A regex for the longest of these phrases that fits, with any spaces between tokens.
+
+    >>> re.match(any_phrase(["or", "or más", ">", ">="]), "or  mas")[0]
+    'or  mas'
+    """
+    return _branches(" ".join(tokens_of(phrase)) + " " for phrase in phrases)
+
+
+def _branches(spellings: Iterable[str], after: str = "") -> str:
+    """A tree of characters, because `re` tries the options of a flat list one by one."""
+    rests: dict[str, list[str]] = defaultdict(list)
+    for spelling in spellings:
+        rests[spelling[0]].append(spelling[1:])
+    options = [re.escape(head) + _branches(tails, head) for head, tails in rests.items() if head != " "]
+    if " " in rests:
+        onward = f"(?: *+{_branches(filter(None, rests[' ']))})" if any(rests[" "]) else ""
+        optional = "?" if onward and not all(rests[" "]) else ""
+        options.append((WORD_END if after.isalnum() else "") + onward + optional)
+    return f"(?:{'|'.join(options)})" if len(options) > 1 else options[0]
