@@ -7,7 +7,7 @@ from clinrex.curation.ordering import most_useful
 from clinrex.curation.pool import Answer
 from clinrex.errors import InputError
 from clinrex.evaluation import ClassScores, Estimate, evaluate
-from clinrex.evaluation.scoring import _quiet as quiet
+from clinrex.evaluation.scoring import quiet
 from clinrex.evaluation.values import span_of
 from clinrex.formats.labels import Task
 from clinrex.text.records import Decision, Example, Value

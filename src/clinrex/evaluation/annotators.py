@@ -13,6 +13,7 @@ from clinrex.evaluation.classes import accuracy, class_counts
 from clinrex.evaluation.intervals import PRIOR, Estimate, Sample, groups_of, share
 from clinrex.evaluation.measures import f1
 from clinrex.evaluation.values import Counts, identical, overlapping
+from clinrex.extraction.labels import label_key
 from clinrex.rules.scan import Array
 from clinrex.text.examples import as_examples
 from clinrex.text.meaning import meaning
@@ -69,7 +70,7 @@ def _between(annotators: tuple[str, str], pairs: list[Pair]) -> Agreement:
     groups = groups_of([one for one, _ in pairs])
     everyone = [each for pair in pairs for each in pair]
     if all(each.label is not None and each.typed is None and not each.spans for each in everyone):
-        labels = [str(each.label).strip().casefold() for each in everyone]
+        labels = [label_key(str(each.label)) for each in everyone]
         classes, counts = class_counts(labels[::2], labels[1::2])
         figures = {"kappa": Sample(counts, groups).estimate(_kappa, PRIOR / len(classes))}
     elif all(each.typed is not None for each in everyone):

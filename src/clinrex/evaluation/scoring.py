@@ -14,12 +14,14 @@ from clinrex.evaluation.classes import ClassOutcome, ClassScores
 from clinrex.evaluation.intervals import groups_of
 from clinrex.evaluation.values import ValueOutcome, ValueScores
 from clinrex.extraction.estimator import Extractor
+from clinrex.extraction.labels import label_key
+from clinrex.extraction.typed import located
 from clinrex.learning.folds import folds as make_folds
 from clinrex.models.model import Model
 from clinrex.models.store import within
 from clinrex.progress import progress
 from clinrex.text.examples import as_examples, places
-from clinrex.text.records import Example
+from clinrex.text.records import Example, Span
 
 DEFAULT_FOLDS = 5
 
@@ -37,12 +39,11 @@ def crossval(estimator: Any, examples: Any, folds: int = DEFAULT_FOLDS, seed: in
     """Score each example with a copy of the estimator that never saw its group, and pool the outcomes."""
     if folds < 2:
         raise InputError("--folds must be 2 or more.")
-    examples = as_examples(examples)
     if isinstance(estimator, Extractor):
         examples = estimator.usable(examples)
         strata = [bool(each.spans or each.typed) for each in examples]
     else:
-        examples = _with_classes(examples, ())
+        examples = _with_classes(as_examples(examples), ())
         strata = np.unique([str(each.label) for each in examples], return_inverse=True)[1].tolist()
     groups = groups_of(examples)
     if groups.max() + 1 < folds:
@@ -54,7 +55,7 @@ def crossval(estimator: Any, examples: Any, folds: int = DEFAULT_FOLDS, seed: in
     outcomes: dict[int, Any] = {}
     for fold in progress(np.unique(fold_of).tolist(), "cross-validating"):
         held = np.flatnonzero(fold_of == fold).tolist()
-        with within(f"training without fold {fold + 1} of {folds}"), _quiet():
+        with within(f"training without fold {fold + 1} of {folds}"), quiet():
             model = _trained(estimator, [examples[at] for at in np.flatnonzero(fold_of != fold)])
         outcomes.update(zip(held, outcomes_of(model, [examples[at] for at in held]), strict=True))
     return scores_of([outcomes[at] for at in range(len(examples))], folds)
@@ -79,18 +80,24 @@ def scorable(model: Any, examples: list[Example]) -> list[Example]:
         raise InputError(
             "the model is an extractor, but these notes have classes. Give spans or typed values."
         )
+    spelt = {label_key(label): label for label in model.labels}
     labelled = {span.label for each in examples for span in each.spans}
-    if labelled and labelled.isdisjoint(model.labels):
+    others = sorted(label for label in labelled if label_key(label) not in spelt)
+    if others and len(others) == len(labelled):
         raise InputError(
-            f"the model finds {', '.join(model.labels)}, but the spans are labelled "
-            f"{', '.join(sorted(labelled))}. Use the same names."
+            f"the model finds {', '.join(model.labels)}, but the spans are labelled {', '.join(others)}. "
+            "Use the same names."
         )
-    if others := sorted(labelled.difference(model.labels)):
-        log.warning(f"Not scored, because the model was not trained on them: {', '.join(others)}.")
-    return [
-        replace(each, spans=tuple(span for span in each.spans if span.label not in others))
-        for each in examples
-    ]
+    if others:
+        log.warning(f"not scored, because the model was not trained on them: {', '.join(others)}.")
+
+    def known(spans: Sequence[Span]) -> tuple[Span, ...]:
+        kept = (
+            span._replace(label=spelt[label_key(span.label)]) for span in spans if span.label not in others
+        )
+        return tuple(sorted(set(kept)))
+
+    return [replace(each, spans=known(each.spans)) for each, _ in located(examples)]
 
 
 def outcomes_of(model: Any, examples: Sequence[Example]) -> list[Any]:
@@ -119,15 +126,15 @@ def _with_classes(examples: list[Example], known: Sequence[str]) -> list[Example
     """Classes that differ only in letter case or outer spaces are one, spelt as the model has it."""
     if lacking := [each for each in examples if not str(each.label or "").strip()]:
         raise InputError(f"{places(lacking)}: no class. A classifier is scored on notes that each have one.")
-    spelt = {name.casefold(): name for name in known}
+    spelt = {label_key(name): name for name in known}
     names = [str(each.label).strip() for each in examples]
-    names = [spelt.setdefault(name.casefold(), name) for name in names]
+    names = [spelt.setdefault(label_key(name), name) for name in names]
     if known and (unknown := sorted(set(names).difference(known))):
         if set(names).isdisjoint(known):
             raise InputError(
                 f"none of the notes has one of the model's classes ({', '.join(known)}). Use the same names."
             )
-        log.warning(f"The model was not trained on, and so always misses: {', '.join(unknown)}.")
+        log.warning(f"the model was not trained on, and so always misses: {', '.join(unknown)}.")
     return [replace(each, label=name) for each, name in zip(examples, names, strict=True)]
 
 
@@ -139,7 +146,7 @@ def _trained(estimator: Any, examples: list[Example]) -> Model[Any]:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """What training has to say about the labels would be repeated for every fold, with partial counts."""
 
     def serious(record: logging.LogRecord) -> bool:

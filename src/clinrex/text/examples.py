@@ -59,7 +59,8 @@ def _checked(row: Any, place: str) -> Example:
     if isinstance(example.spans, str) or not isinstance(example.spans, Iterable):
         raise InputError(f"{place}: its spans are not a list. Give an empty list for a note with no value.")
     spans = tuple(sorted({_span(span, text, place) for span in example.spans}))
-    return replace(example, spans=spans, place=place)
+    typed = None if example.typed is None else str(example.typed).strip()
+    return replace(example, spans=spans, typed=typed, place=place)
 
 
 def _from_mapping(row: Mapping[Any, Any], place: str) -> Example:
