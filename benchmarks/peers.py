@@ -45,8 +45,8 @@ def strong_svm() -> Any:
 
     return make_pipeline(
         make_union(
-            TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=_TOKEN.pattern),
-            TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
+            TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+            TfidfVectorizer(analyzer="char", ngram_range=(2, 5), sublinear_tf=True),
         ),
         LinearSVC(class_weight="balanced", random_state=0),
     )
