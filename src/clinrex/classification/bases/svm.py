@@ -17,7 +17,7 @@ from clinrex.models.bases.weights import SvmBase, rbf_map
 from clinrex.progress import progress
 from clinrex.rules.scan import Array
 
-GRID = [{"kernel": kernel, "C": cost} for kernel in ("linear", "rbf") for cost in (1, 10, 100, 1000)]
+GRID = [{"kernel": kernel, "C": 10.0**power} for kernel in ("linear", "rbf") for power in range(4)]
 MOST_FOR_RBF = 10_000
 """The RBF map is dense, so it is tried only on up to so many notes."""
 

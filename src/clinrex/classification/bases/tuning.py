@@ -60,10 +60,8 @@ def held_out(notes: Notes, predict: Callable[[Array, Array], Array]) -> Array:
 
 
 def splits(notes: Notes) -> list[tuple[Array, Array]]:
-    """For each fold, the other notes and its own. One fold of a large set says as much as five of a small."""
-    sizes = np.bincount(notes.folds)
-    needed = np.flatnonzero((np.cumsum(sizes) - sizes < 2000) & (sizes > 0))
-    pairs = [(np.flatnonzero(notes.folds != fold), np.flatnonzero(notes.folds == fold)) for fold in needed]
+    """For each held-out fold that leaves two classes to learn from: the other notes, and its own."""
+    pairs = [(np.flatnonzero(~fold), np.flatnonzero(fold)) for fold in notes.held_out_folds()]
     return [(rest, fold) for rest, fold in pairs if np.unique(notes.labels[rest]).size > 1]
 
 

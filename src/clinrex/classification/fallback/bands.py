@@ -37,7 +37,7 @@ def bands(numbers: Array, classes: Array, cuts: Array) -> Iterator[tuple[tuple[R
 
 
 def _best_cut(numbers: Array, classes: Array, cuts: Array) -> tuple[float, float]:
-    """The gain of the best cut, and the cut: the middle one of those that divide the numbers alike."""
+    """The gain of the best cut, and the cut: the plainest of those that divide the numbers alike."""
     order = np.argsort(numbers)
     reached = cuts.searchsorted(numbers[order], side="right")
     sizes = np.flatnonzero(np.diff(reached)) + 1
@@ -48,7 +48,13 @@ def _best_cut(numbers: Array, classes: Array, cuts: Array) -> tuple[float, float
     below, total = running[sizes - 1], running[-1:]
     gains = _likelihood(below) + _likelihood(total - below) - _likelihood(total)
     best = sizes[gains.argmax()]
-    return round(float(gains.max()), 6), float(cuts[(reached[best - 1] + reached[best] - 1) // 2])
+    alike, middle = (
+        cuts[reached[best - 1] : reached[best]].tolist(),
+        numbers[order[best - 1 : best + 1]].mean(),
+    )
+    return round(float(gains.max()), 6), min(
+        alike, key=lambda cut: (len(f"{cut:f}".strip("0.")), abs(cut - middle))
+    )
 
 
 def _likelihood(counts: Array) -> Array:

@@ -64,6 +64,7 @@ def _patterns(words: Sequence[str], counts: Mapping[str, Array]) -> Iterator[str
 
 def _distances(words: Sequence[str]) -> Array:
     """Edit distances, for words that differ by a short ending or one letter. Others never join."""
+    words = [word[: _MOST_LETTERS + 1] for word in words]
     edits, shared = (cdist(words, words, scorer=by) for by in (Levenshtein.distance, Prefix.similarity))
     sizes = np.array([len(word) for word in words])
     shorter, longer = np.minimum.outer(sizes, sizes), np.maximum.outer(sizes, sizes)

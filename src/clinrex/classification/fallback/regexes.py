@@ -16,7 +16,7 @@ _PER_TOKEN = 1e-4
 
 
 class Regex(NamedTuple):
-    """A rule, with the training notes that it matches. `rank` is its precision, and a little for each token."""
+    """A rule, and the training notes that it matches. `rank` is its precision plus a little per token."""
 
     rule: Rule
     matched: Array

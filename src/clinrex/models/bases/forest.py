@@ -55,7 +55,7 @@ class Trees(NamedTuple):
 
 
 class _Record(msgspec.Struct, forbid_unknown_fields=True):
-    tuned: dict[str, str | float]
+    tuned: dict[str, str | int]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +65,7 @@ class ForestBase(Base):
     name = "rf"
     features: TfIdf
     trees: Trees
-    tuned: dict[str, str | float]
+    tuned: dict[str, str | int]
 
     def probabilities(self, texts: Sequence[str], windows: Tokens) -> Array:
         return self.trees.shares(in_percent(self.features.matrix(windows)))

@@ -17,7 +17,7 @@ DAMAGED = "its base model is damaged. Restore a copy, or train again."
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TfIdf:
-    """A column for each of the `words`, then for each of the `pairs` of them. `rarity` is fixed in training."""
+    """A column for each of the `words`, then for each of the `pairs` of them. `rarity` is their IDF."""
 
     words: list[str]
     pairs: Array

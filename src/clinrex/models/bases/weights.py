@@ -48,7 +48,7 @@ class _Record(msgspec.Struct, forbid_unknown_fields=True):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class WeightsBase(Base):
-    """A class's log odds are its `bias` and its `weights` times the features. `tuned` is the grid's choice."""
+    """A class's log odds are its `bias` and its `weights` times the features. The grid chose `tuned`."""
 
     features: TfIdf
     weights: Array
