@@ -66,7 +66,7 @@ def test_a_rare_class_is_asked_about_and_copies_may_differ_in_case():
 def test_notes_with_no_keyword_are_lost_only_if_their_class_is_not_the_usual_one():
     examples = [Example(f"{text} {n}", label=text) for text in ("smoker", "unknown") for n in range(10)]
     assert cases([*examples, Example("2 ppd", label="smoker")], keywords="smok*") == {
-        "out_of_reach": [("example 21", "smoker, in a note with no keyword")]
+        "out_of_reach": [("example 21", "smoker is in a note with no keyword")]
     }
 
 
@@ -74,6 +74,16 @@ def test_typed_values_conflict_only_if_they_mean_different_things():
     examples = [Example(f"{number} or 30 METs", typed=str(number)) for number in range(10)]
     copies = [replace(examples[5], typed="5.0"), replace(examples[6], typed="30")]
     assert cases(examples + copies) == {"conflict": [("example 12", "30, but example 7 has 6")]}
+
+
+def test_typed_values_must_be_in_the_note_and_near_a_keyword():
+    examples = [Example(f"workload {number} METs", typed=str(number)) for number in range(10)]
+    examples += [Example("5 METs", typed="6"), Example("METs not done, but 8 before", typed="8")]
+    assert cases(examples, keywords="mets", window=2) == {
+        "out_of_reach": [("example 12", "8 is too far from a keyword")],
+        "absent": [("example 11", "6")],
+    }
+    assert check(examples, quick=True).suggestion.keywords[0] in ("workload", "mets")
 
 
 def doubted(examples, task):

@@ -158,7 +158,7 @@ def test_a_folder_of_both_kinds_gives_the_larger_and_says_so(saved, tmp_path, ca
     saved("README.txt", "About.")
     saved("part-0.jsonl", RECORDS)
     assert list(read_notes(tmp_path)) == NOTES
-    assert "reading its tables, not its text files" in caplog.text
+    assert "reading its tables, and not its other files (1)" in caplog.text
     assert list(read_notes(tmp_path, format="text")) == [Note("About.", "README")]
 
 
@@ -205,6 +205,7 @@ def test_a_bad_line_is_reported_by_its_position_and_the_rest_are_read(saved, lin
     ("row", "cause"),
     [
         (b"2,one, two", "has 3 cells where the header has 2"),
+        (b"2,#NAME?", "its text is a spreadsheet error"),
         (b"stray", "has 1 cell where"),
         (b'2,"said "no" twice"', "has a quotation mark"),
         (b"2,a\xf1os", "has bytes that are not utf-8"),

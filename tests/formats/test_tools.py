@@ -202,6 +202,7 @@ def test_brat_keeps_labelled_empty_and_unreviewed_notes_apart(saved, tmp_path, c
     saved("b.ann", "")
     assert quotes(read_examples(tmp_path)) == [["left", "arm"], []]
     assert "1 record: left out as not reviewed, having no file of annotations (c.txt)" in caplog.text
+    assert read_examples(tmp_path / "*") == read_examples(tmp_path)
     assert "a span with a gap" in caplog.text
     assert [each.label for each in read_examples(tmp_path, label_column="side")] == ["left"]
     assert [each.label for each in read_examples(tmp_path / "a.txt", kind="classifier")] == ["body part"]

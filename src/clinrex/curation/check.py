@@ -7,10 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from clinrex.curation.pool import with_windows
+from clinrex.formats.examples import label_counts
 from clinrex.formats.offsets import cuts_a_word
 from clinrex.formats.remarks import some
+from clinrex.text.finding import occurrences
 from clinrex.text.meaning import meaning
 from clinrex.text.records import Example, Note, Span
+from clinrex.text.values import sizes_of
 
 FEW = 10
 """A class or label with fewer examples than this is rare."""
@@ -126,6 +129,17 @@ def is_inside(span: Span, windows: Sequence[tuple[int, int]]) -> bool:
     return at >= 0 and span.end <= windows[at][1]
 
 
+def typed_places(examples: Sequence[Example]) -> list[list[Span]]:
+    """Everywhere that each example's typed value stands in its note."""
+    sizes = sizes_of(each.typed for each in examples if each.typed)
+    return [
+        [Span(found.start, found.end) for found in occurrences(each.text, each.typed, sizes)]
+        if each.typed
+        else []
+        for each in examples
+    ]
+
+
 def only(examples: Sequence[Example], label: str | None) -> Sequence[Example]:
     """The examples with only this label's spans, if one is named."""
     if not label:
@@ -165,7 +179,7 @@ def _shared(examples: Sequence[Example]) -> Iterator[Case]:
 
 
 def _rare(examples: Sequence[Example]) -> Iterator[Case]:
-    counts = Counter(part.label for each in examples for part in (each, *each.spans) if part.label)
+    counts = label_counts(examples)
     if any(each.typed is not None for each in examples):
         counts["typed values"] = sum(bool(each.typed) for each in examples)
     common = [label for label, count in counts.items() if count >= FEW]
@@ -191,13 +205,12 @@ def _out_of_reach(examples: Sequence[Example], keywords: tuple[str, ...], window
     # Notes with no keyword can all be given one class. Only those of other classes are lost.
     unread = Counter(each.label for each, windows in read if not windows)
     usual = max(unread, key=unread.__getitem__) if unread.total() >= FEW else None
-    for each, windows in read:
+    for (each, windows), places in zip(read, typed_places(examples), strict=True):
+        where = "is too far from a keyword" if windows else "is in a note with no keyword"
         for span in each.spans:
             if not is_inside(span, windows):
-                yield Case.of(
-                    each,
-                    f"{_named(span)} "
-                    + ("is too far from a keyword" if windows else "is in a note with no keyword"),
-                )
-        if not windows and (each.typed or each.label not in (None, usual)):
-            yield Case.of(each, f"{each.typed or each.label}, in a note with no keyword")
+                yield Case.of(each, f"{_named(span)} {where}")
+        if places and not any(is_inside(span, windows) for span in places):
+            yield Case.of(each, f"{each.typed} {where}")
+        if not windows and each.label not in (None, usual):
+            yield Case.of(each, f"{each.label} {where}")

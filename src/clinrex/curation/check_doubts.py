@@ -6,7 +6,7 @@ from typing import Any
 from clinrex.curation.check import Case, Finding
 from clinrex.evaluation import ClassOutcome, ValueOutcome, crossval
 from clinrex.evaluation.intervals import groups_of
-from clinrex.evaluation.scoring import DEFAULT_FOLDS
+from clinrex.evaluation.scoring import DEFAULT_FOLDS, quiet
 from clinrex.text.records import Example, Span
 
 SURE = 0.8
@@ -16,9 +16,11 @@ SURE = 0.8
 def doubts(estimator: Any, examples: Sequence[Example]) -> Finding:
     """The doubtful labels, the most doubtful first. Raises InputError if there is too little to train on."""
     folds = min(DEFAULT_FOLDS, max(2, int(groups_of(examples).max()) + 1))
+    with quiet():
+        outcomes = crossval(estimator, examples, folds).outcomes
     found = [
         (confidence, Case.of(outcome.example, f"{detail} (confidence {confidence:.2f})"))
-        for outcome in crossval(estimator, examples, folds).outcomes
+        for outcome in outcomes
         for confidence, detail in (
             _of_class(outcome) if isinstance(outcome, ClassOutcome) else _of_values(outcome)
         )

@@ -79,15 +79,13 @@ def _by_values(
 def _by_classes(
     examples: Sequence[Example], tokens: Sequence[list[Token]], roots: Mapping[str, str]
 ) -> _Evidence:
-    """A typed value counts as a class, and so does having none."""
-    classes = [each.label or bool(each.typed) for each in examples]
+    classes = [each.label for each in examples]
     reach: defaultdict[str, set[tuple[int, int]]] = defaultdict(set)
     counts: defaultdict[str, Counter[object]] = defaultdict(Counter)
     for number, (own, name) in enumerate(zip(tokens, classes, strict=True)):
         for root in {roots[token.text] for token in own if token.text in roots}:
             counts[root][name] += 1
-            if name:
-                reach[root].add((number, 0))
+            reach[root].add((number, 0))
     everyone: Counter[object] = Counter(classes)
     before = _entropy(everyone)
     # The square root puts the share of entropy explained on the scale of a correlation.
@@ -95,7 +93,7 @@ def _by_classes(
         root: math.sqrt(max(0, 1 - (_entropy(counts[root]) + _entropy(everyone - counts[root])) / before))
         for root in (reach if before else ())
     }
-    return _Evidence(reach, weight, sum(map(bool, classes)))
+    return _Evidence(reach, weight, len(classes))
 
 
 def _entropy(counts: Counter[object]) -> float:

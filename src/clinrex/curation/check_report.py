@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from clinrex.curation.check import Case, Finding, difference, faults, is_inside
+from clinrex.curation.check import Case, Finding, difference, faults, is_inside, typed_places
 from clinrex.curation.check_doubts import doubts
 from clinrex.curation.check_keywords import suggest
 from clinrex.curation.pool import with_windows
 from clinrex.errors import InputError
 from clinrex.evaluation import Agreement, agreement, printing
+from clinrex.formats.examples import spelt_alike
+from clinrex.formats.remarks import Remarks
 from clinrex.text.examples import as_examples
 from clinrex.text.keywords import DEFAULT_WINDOW, as_keywords
 from clinrex.text.records import Example, Note
@@ -87,8 +89,8 @@ def check(
     """Check labelled examples as `clinrex check` does. `quick` leaves out cross-validation."""
     if window < 0:
         raise InputError("--window is a number of words, so it is 0 or more.")
-    examples, keywords = as_examples(examples), as_keywords(keywords)
-    findings = faults(examples, keywords, window)
+    examples, keywords = spelt_alike(as_examples(examples), Remarks()), as_keywords(keywords)
+    findings = [*faults(examples, keywords, window), _absent(examples)]
     agreements = agreement(examples)
     findings += [_disagreements(each) for each in agreements]
     not_done = None
@@ -139,15 +141,30 @@ def _disagreements(agreed: Agreement) -> Finding:
     )
 
 
+def _absent(examples: Sequence[Example]) -> Finding:
+    """`train` does not need this finding, as it says the same when it leaves them out."""
+    cases = [
+        Case.of(each, each.typed)
+        for each, places in zip(examples, typed_places(examples), strict=True)
+        if each.typed and not places
+    ]
+    return Finding(
+        "absent", "typed values that are not in their note", "Training leaves them out. Correct each.", cases
+    )
+
+
 def _suggestion(examples: Sequence[Example], window: int) -> Suggestion | None:
-    keywords = suggest(examples)
+    # A typed value that stands in one place is as good as a span.
+    placed = [
+        replace(each, spans=tuple(places)) if len(places) == 1 else each
+        for each, places in zip(examples, typed_places(examples), strict=True)
+    ]
+    keywords = suggest(placed)
     if not keywords:
         return None
     cut = [windows for _, windows in with_windows((Note(each.text) for each in examples), keywords, window)]
     reached = []
-    for each, windows in zip(examples, cut, strict=True):
-        reached += [is_inside(span, windows) for span in each.spans] + [bool(windows)] * bool(
-            each.typed or each.label
-        )
+    for each, windows in zip(placed, cut, strict=True):
+        reached += [is_inside(span, windows) for span in each.spans] + [bool(windows)] * bool(each.label)
     read = sum(end - start for windows in cut for start, end in windows)
     return Suggestion(keywords, sum(reached) / len(reached), read / sum(len(each.text) for each in examples))

@@ -6,6 +6,7 @@ import unicodedata
 from datetime import date, datetime, time
 from typing import Any
 
+_SHEET_ERROR = re.compile(r"#(N/A|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)")
 _RISKY = re.compile(r"(?!-[0-9]+(?:\.[0-9]+)?\Z)'*+(?:[\t\r]|\s*+[=+\-@＝＋－＠])")
 
 
@@ -33,6 +34,11 @@ def as_name(cell: Any) -> str | None:
     """An id or a label: the spaces around it are no part of it."""
     text = as_text(cell)
     return text and (text.strip() or None)
+
+
+def is_error(text: str) -> bool:
+    """Whether a cell is a formula's error, such as #REF!."""
+    return bool(_SHEET_ERROR.fullmatch(text))
 
 
 def key_of(name: Any) -> str:

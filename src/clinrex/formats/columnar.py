@@ -88,6 +88,8 @@ def _records(batch: Any, first: int) -> Iterable[Record]:
 def _cells(column: Any) -> list[Any]:
     if hasattr(column, "isna"):
         # Pandas has four ways to say that a cell is empty, and gives Parquet's lists as arrays.
-        cells = [None if empty else cell for cell, empty in zip(column.to_list(), column.isna(), strict=True)]
+        cells: list[Any] = [
+            None if empty else cell for cell, empty in zip(column.to_list(), column.isna(), strict=True)
+        ]
         return [cell.tolist() if hasattr(cell, "tolist") else cell for cell in cells]
     return column.to_list() if hasattr(column, "to_list") else column.to_pylist()

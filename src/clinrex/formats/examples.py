@@ -43,7 +43,7 @@ def examples_in(source: Any, options: Options) -> list[Example]:
             checked(example.text)
         except ValueError as error:
             raise InputError(f"{example.place}: {error}") from None
-    examples = _spelt_alike(examples, remarks)
+    examples = spelt_alike(examples, remarks)
     remarks.tell()
     if not examples:
         raise NoLabels(f"{name}: has no reviewed example. Label some notes first.")
@@ -64,9 +64,9 @@ def has_labels(source: Any, options: Options) -> bool:
 def _from_files(paths: Sequence[Path], options: Options, remarks: Remarks) -> Iterator[Example]:
     files = _with_marks(find_files(paths, options.format, tuple(_STANDOFF)))
     plain = [file for file in files if file.format in ("text", "markup")]
-    if len(plain) < len(files):
+    if any(file.format in ("brat", "ehost") for file in files):
         _note_unmarked(paths, files, remarks)
-    if plain:
+    elif plain:
         yield from _from_text(plain, len(files) == 1 and not paths[0].is_dir(), options)
     for file in files:
         if file.format in _STANDOFF:
@@ -124,10 +124,11 @@ def _note_unmarked(paths: Sequence[Path], files: Sequence[File], remarks: Remark
         for each in files
         if each.format in ("brat", "ehost")
     }
-    if marked and all(path.is_dir() for path in paths):
-        for folder in sorted({path.parent for path in marked}):
-            for text in sorted(set(folder.glob("*.txt")) - marked):
-                remarks.add(text.name, f"{UNREVIEWED}, having no file of annotations")
+    texts = {each.path.absolute() for each in files if each.format == "text"}
+    if all(path.is_dir() for path in paths):
+        texts.update(text for folder in {path.parent for path in marked} for text in folder.glob("*.txt"))
+    for text in sorted(texts - marked):
+        remarks.add(text.name, f"{UNREVIEWED}, having no file of annotations")
 
 
 def _from_text(files: Sequence[File], by_line: bool, options: Options) -> list[Example]:
@@ -155,9 +156,15 @@ def _from_text(files: Sequence[File], by_line: bool, options: Options) -> list[E
     )
 
 
-def _spelt_alike(examples: list[Example], remarks: Remarks) -> list[Example]:
+def label_counts(examples: Sequence[Example]) -> Counter[str]:
+    """How many examples each class has, and how many spans each label."""
+    classes = Counter(each.label for each in examples if each.label)
+    return classes + Counter(span.label for each in examples for span in each.spans)
+
+
+def spelt_alike(examples: list[Example], remarks: Remarks) -> list[Example]:
     """Labels that differ only in letter case, spaces or a full stop are one, spelt as it most often is."""
-    counts = Counter(each.label for example in examples for each in (example, *example.spans) if each.label)
+    counts = label_counts(examples)
     usual: dict[str, str] = {}
     spelt = {
         label: usual.setdefault(key_of(label).rstrip("."), label)

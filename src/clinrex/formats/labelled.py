@@ -7,7 +7,7 @@ from typing import Any
 
 from clinrex.errors import InputError
 from clinrex.formats import jsonl, markup, typed
-from clinrex.formats.cells import as_name, restored
+from clinrex.formats.cells import as_name, is_error, restored
 from clinrex.formats.notes import Columns
 from clinrex.formats.offsets import Mark, mark, settle
 from clinrex.formats.options import NoLabels, Options
@@ -96,7 +96,7 @@ def classed(example: Example, cell: Any, remarks: Remarks) -> Iterator[Example]:
         )
     if not names:
         remarks.add(place, f"{UNREVIEWED}, having no class")
-    elif typed.is_error(names[0]):
+    elif is_error(names[0]):
         remarks.add(place, "left out, as the class is a spreadsheet error")
     else:
         yield replace(example, label=restored(names[0]))
@@ -165,7 +165,7 @@ def _typed(pending: Sequence[Pending], column: str, options: Options, remarks: R
             remarks.add(row.place, AFTER_THE_LAST)
         elif value != "" and not example.text.strip():
             remarks.add(row.place, "left out, having no note")
-        elif value and typed.is_error(value):
+        elif value and is_error(value):
             remarks.add(row.place, "left out, as the value is a spreadsheet error")
         elif value and typed.is_date(row[column]) and value not in example.text:
             remarks.add(

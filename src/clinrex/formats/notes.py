@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from clinrex.errors import InputError
-from clinrex.formats.cells import as_name, as_text
+from clinrex.formats.cells import as_name, as_text, is_error
 from clinrex.formats.options import Options
 from clinrex.formats.sources import BOM, File, Paths, find_files, read_text, size_of, stem_of
 from clinrex.formats.table import PAGE_BYTES, Page, Table, inner, keys_of, listed
@@ -17,6 +17,8 @@ OnBad = Callable[[str, str, Note], object]
 """Takes a bad record's place, the cause, and a note with no text that holds whatever else could be read."""
 
 _TOO_LONG = f"is over the limit of {MOST_CHARACTERS:,} characters for a note. Split it."
+_SHORT = 16
+"""A longer text cannot be a spreadsheet error."""
 _MOST_FILES = 500
 
 
@@ -59,7 +61,12 @@ class Columns(NamedTuple):
                 raise ValueError(f"its {self.text} is bytes that are not UTF-8. Export it as text.") from None
         if isinstance(cell, list | dict | bool):
             raise ValueError(f"its {self.text} is not text. Check --text-column.")
-        return checked(as_text(cell) or "")
+        text = as_text(cell) or ""
+        if is_error(text):
+            raise ValueError(
+                f"its {self.text} is a spreadsheet error, as when a note begins with = or -. Import as Text."
+            )
+        return checked(text)
 
 
 def checked(text: str) -> str:
@@ -127,7 +134,7 @@ def _page_notes(
         if isinstance(record, str):
             cause, record = record, {text_key: ""}
         text = record.get(text_key)
-        if type(text) is not str or len(text) > MOST_CHARACTERS:
+        if type(text) is not str or not _SHORT < len(text) <= MOST_CHARACTERS:
             try:
                 text = columns.text_of(record)
             except ValueError as error:

@@ -127,10 +127,11 @@ def _inside(folder: Path, format: str | None, first: Sequence[str]) -> list[Path
     chosen = next(filter(None, choices), None)
     if not chosen:
         raise InputError(f"{folder}: holds no file to read. Notes in a folder are files that end in .txt.")
-    if not format and texts and tables and chosen in (texts, tables):
-        read, left = ("text files", "tables") if chosen is texts else ("tables", "text files")
+    unread = len(texts) + len(tables) + len(by_format[None]) - len(chosen)
+    if unread and not format and chosen in (texts, tables):
         logging.getLogger("clinrex").warning(
-            "%s: reading its %s, not its %s. --format chooses.", folder, read, left
+            "%s: reading its %s, and not its other files (%d). --format or a glob chooses.",
+            *(folder, "text files" if chosen is texts else "tables", unread),
         )
     return sorted(chosen, key=_in_order)
 

@@ -142,7 +142,7 @@ def paged(records: Iterable[Record], position: Callable[[], int]) -> Iterator[Pa
     yield Page(position() - done, len(page), partial(list, page))
 
 
-def listed(name: str, unit: str, columns: Sequence[str], records: list[Record], size: int) -> Table:
+def listed(name: str, unit: str, columns: Sequence[str], records: Sequence[Record], size: int) -> Table:
     """A table of records that are already in memory, from a file of `size` bytes."""
 
     def pages(_: Sequence[str]) -> Iterator[Page]:

@@ -12,7 +12,6 @@ _NO_VALUE = {"none", "n/a", "n.a", "-", "–", "—", "no value", "not found", "
 _BLANK = {"NA", "NaN", "nan", "NULL", "<NA>"}
 # As a spreadsheet saves a number from a column in the Scientific format.
 _EXPONENT = re.compile(r"-?\d(\.\d+)?E[+-]\d\d")
-_SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0_]+[!?])")
 # Excel's short months in English, Spanish, Italian, Portuguese, French and German.
 _MONTH = (
     "(jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec|ene|abr|ago|dic|gen|mag|giu|lug|set|ott|fev|mai|out"
@@ -37,11 +36,6 @@ def entry(cell: Any) -> str | None:
     if _EXPONENT.fullmatch(text):
         return f"{Decimal(text).normalize():f}"
     return "" if key_of(text).rstrip(".") in _NO_VALUE else restored(text)
-
-
-def is_error(text: str) -> bool:
-    """Whether a cell is a formula's error, such as #REF!."""
-    return bool(_SHEET_ERROR.fullmatch(text))
 
 
 def is_date(cell: Any) -> bool:

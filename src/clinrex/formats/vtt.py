@@ -37,9 +37,9 @@ def read(file: File, options: Options, remarks: Remarks) -> Iterator[Example]:
     else:
         parts = [Example(text, spans, id=stem_of(file.name), place=place)]
     for example in parts:
-        named = [(span, *span.label.split("|")) for span in example.spans]
-        tagged = tuple(dict.fromkeys(span._replace(label=tag) for span, tag, _ in named))
-        categories = [Attribute(tag, tag, category) for _, tag, category in named]
+        tagged = tuple(dict.fromkeys(span._replace(label=span.label.split("|")[0]) for span in example.spans))
+        named = (span.label.split("|") for span in example.spans)
+        categories = [Attribute(tag, tag, category) for tag, category in named]
         yield from as_wanted(replace(example, spans=tagged), categories, options, remarks)
 
 

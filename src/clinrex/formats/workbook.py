@@ -120,19 +120,19 @@ def _rows(sheet: Any, shown: Shown) -> list[list[Any]]:
     """The cells as the user sees them: 55% and not 0.55, 00123 and not 123."""
     from python_calamine import CellError
 
-    rows = [
+    rows: list[list[Any]] = [
         [cell.value if isinstance(cell, CellError) else cell for cell in row]
         for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
     ]
     for (row, column), change in shown.items():
-        cell = rows[row][column] if row < len(rows) and column < len(rows[row]) else None
+        cell: Any = rows[row][column] if row < len(rows) and column < len(rows[row]) else None
         if type(cell) in (int, float):
             rows[row][column] = (
                 f"{cell * 100:.15g}%" if change == "%" else str(as_text(cell)).zfill(len(change))
             )
     # A patient's id is often typed once, in a cell that is merged down beside all of their notes.
     for (top, column), (bottom, _) in sheet.merged_cell_ranges:
-        for row in rows[top + 1 : bottom + 1]:
-            if column < len(row) and any(map(as_name, row)):
-                row[column] = rows[top][column]
+        for below in rows[top + 1 : bottom + 1]:
+            if column < len(below) and any(map(as_name, below)):
+                below[column] = rows[top][column]
     return rows
