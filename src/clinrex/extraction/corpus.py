@@ -7,6 +7,7 @@ import numpy as np
 
 from clinrex.learning.privacy import number_groups
 from clinrex.learning.windows import Windows
+from clinrex.models.choosing import Calibration
 from clinrex.rules.batch import in_windows
 from clinrex.rules.pattern import Pattern
 from clinrex.rules.rule import Rule
@@ -69,10 +70,11 @@ class Learned:
     """What a method learns for one label. The rules are in the order to show them, and not yet numbered.
 
     `held_out` has a row for each value found in held-out folds: its points, its lead, and 1 if it was right.
+    `expected` is the confidence that the method would give without them.
     """
 
     candidates: Pattern
     rules: Sequence[Rule]
     threshold: int
     held_out: Array
-    ceiling: int = 100
+    expected: Calibration = Calibration()  # noqa: RUF009 - a named tuple cannot change

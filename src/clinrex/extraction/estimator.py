@@ -180,7 +180,7 @@ class Extractor:
         return learned
 
     def _card(self, label: str, learned: Learned, written: list[str]) -> Card:
-        calibration = calibrate(learned.held_out, learned.threshold, learned.ceiling)
+        calibration = calibrate(learned.held_out, learned.threshold, learned.expected)
         least: float | None = 0.0
         if self.precision:
             confidences = np.array([calibration.confidence(*row[:2]) for row in learned.held_out.tolist()])

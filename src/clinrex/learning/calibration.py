@@ -6,24 +6,26 @@ from clinrex.models.choosing import Calibration
 from clinrex.rules.scan import Array
 
 
-def calibrate(held_out: Array, threshold: int, ceiling: int) -> Calibration:
+def calibrate(held_out: Array, threshold: int, expected: Calibration) -> Calibration:
     """Fit confidence to rows of points, lead and whether the value was right.
 
-    More points or a longer lead never lowers it, and with few rows it stays near their share of right ones.
+    More points or a longer lead never lowers it, and where the rows say little it stays near `expected`.
     """
     right = held_out[:, 2]
     # Platt's targets: a run with no mistake does not prove that there will be none.
     target = np.where(right, (right.sum() + 1) / (right.sum() + 2), 1 / (len(right) - right.sum() + 2))
-    signs = np.minimum(held_out[:, :2], ceiling) - [threshold, 0]
+    signs = np.minimum(held_out[:, :2], expected.ceiling) - [threshold, 0]
     scale = np.sqrt((signs**2).sum(axis=0) / max(len(signs), 1)) + 1
     columns = np.column_stack((np.ones(len(signs)), signs / scale))
-    weights = _logistic(columns, target)
+    prior = np.append(expected.bias + expected.per_point * threshold, scale * expected[1:3])
+    weights = _logistic(columns, target, prior)
     while (weights[1:] < 0).any():
-        columns[:, 1 + np.argmin(weights[1:])] = 0
-        weights = _logistic(columns, target)
+        falling = 1 + np.argmin(weights[1:])
+        columns[:, falling] = prior[falling] = 0
+        weights = _logistic(columns, target, prior)
     per_point, per_lead = (weights[1:] / scale).tolist()
     bias = float(weights[0]) - per_point * threshold
-    return Calibration(round(bias, 4), round(per_point, 4), round(per_lead, 4), ceiling)
+    return Calibration(round(bias, 4), round(per_point, 4), round(per_lead, 4), expected.ceiling)
 
 
 def confidence_for(precision: float, confidences: Array, right: Array) -> float | None:
@@ -38,12 +40,12 @@ def confidence_for(precision: float, confidences: Array, right: Array) -> float 
     return float(ranked[cuts[-1]]) if len(cuts) else None
 
 
-def _logistic(columns: Array, target: Array) -> Array:
+def _logistic(columns: Array, target: Array, prior: Array) -> Array:
     """Newton's method, on three columns: not worth the second that importing scikit-learn takes."""
-    penalty = np.diag([0.05, 0.3, 0.3])
+    penalty = np.diag([0.5, 0.3, 0.3])
     weights = np.zeros(3)
     for _ in range(25):
         chance = 1 / (1 + np.exp(-columns @ weights))
-        slope = columns.T @ (chance - target) + penalty @ weights
+        slope = columns.T @ (chance - target) + penalty @ (weights - prior)
         weights -= np.linalg.solve((columns.T * chance * (1 - chance)) @ columns + penalty, slope)
     return weights

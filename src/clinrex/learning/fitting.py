@@ -10,6 +10,9 @@ from scipy.sparse import csr_array
 
 from clinrex.rules.scan import Array
 
+_TOLERANCE = 3e-3
+"""Fitting stops when three steps gain less than this share of the loss."""
+
 
 @dataclass(frozen=True)
 class Contests:
@@ -100,12 +103,8 @@ def fit(
     often = contests.wanted
     for factor in transposed:
         often = factor @ often
-    scale = 1 / (penalty.ridge + STIFF * np.abs(often))
+    scale = 1 / (penalty.ridge + 0.02 * np.abs(often))
     return _minimise(objective, penalty.lasso, penalty.prior if start is None else start, scale, steps)
-
-
-STIFF = 0.02
-TOL = 1e-3
 
 
 def scores_of(factors: tuple[csr_array, ...], weights: Array) -> Array:
@@ -148,7 +147,7 @@ def _minimise(
             memory.append((moved, bent, product))
         at, value, slope = trial, new_value, new_slope
         values.append(value)
-        if len(values) > 4 and values[-4] - value < TOL * 3 * abs(value):
+        if len(values) > 4 and values[-4] - value < _TOLERANCE * abs(value):
             break
     return at
 

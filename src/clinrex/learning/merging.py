@@ -2,6 +2,7 @@
 
 import heapq
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,7 +11,11 @@ from clinrex.learning.fitting import Contests, Penalty, fit
 from clinrex.rules.scan import Array
 
 POINTS_PER_LOGIT = 4
-MOST_OPTIONS = 10
+
+_LONGEST = 12
+"""The most words in one rule."""
+_LEAST_GAIN = 0.02
+"""A rule that lowers the loss by less is joined or dropped even where there is room for it."""
 
 
 @dataclass(frozen=True)
@@ -28,37 +33,48 @@ class Merged:
 
 
 def reduce(
-    fires: csr_array, contests: Contests, penalty: Penalty, weights: Array, frames: Array, most: int
+    fires: csr_array,
+    contests: Contests,
+    penalty: Penalty,
+    weights: Array,
+    frames: Array,
+    most: int,
+    lengths: Array | None = None,
 ) -> Merged:
-    """Join and drop conditions, cheapest loss first, refitting as it goes, until at most `most` rules are left.
+    """Join and drop conditions, cheapest first and refitting as it goes, until at most `most` rules are left.
 
     Only conditions with the same frame are joined. Those with a negative frame, such as a bias, are kept
-    as they are and not counted.
+    as they are and not counted. `lengths` are the conditions' sizes in words, if not 1.
     """
+    lengths = np.ones(len(weights), np.intp) if lengths is None else lengths
     merged = Merged([[column] for column in range(len(weights))], weights, fires, penalty)
     while True:
         frame_of = frames[[members[0] for members in merged.members]]
         count = int((frame_of >= 0).sum())
-        target = max(most, int(count * SHRINK) if count > 2 * most else 0)
+        target = int(count * 0.45) if count * 0.45 > most else most
         stiffness = contests.curvature(merged.fires @ merged.weights, merged.fires) + merged.penalty.ridge
-        joined = _join(merged.weights, stiffness, frame_of, [len(each) for each in merged.members], target)
-        merged = _refit(merged, joined, stiffness, contests)
+        sizes = [int(lengths[members].sum()) for members in merged.members]
+        merged = _refit(
+            merged, _join(merged.weights, stiffness, frame_of, sizes, target), stiffness, contests
+        )
         if target == most:
             return merged
 
 
-SHRINK = 0.45
-FREE = 0.02
-LASSO = 0.0
+def needed(fires: csr_array) -> list[int]:
+    """Of a rule's options, one a row, those that fire anywhere that no commoner one does. Commonest first."""
+    places = [set(fires.indices[begin:end].tolist()) for begin, end in pairwise(fires.indptr)]
+    order = sorted(range(len(places)), key=lambda at: -len(places[at]))
+    return [
+        at for nth, at in enumerate(order) if not any(places[at] <= places[other] for other in order[:nth])
+    ]
 
 
-def whole_points(
-    fires: csr_array, contests: Contests, penalty: Penalty, weights: Array, fixed: Array
-) -> Array:
-    """Round weights to points, then refit the `fixed` columns (biases) to make up for the rounding."""
+def whole_points(fires: csr_array, contests: Contests, penalty: Penalty, weights: Array) -> Array:
+    """Round weights to points, then refit the first, a bias, to make up for the rounding."""
     rounded = np.round(weights * POINTS_PER_LOGIT) / POINTS_PER_LOGIT
-    held = Penalty(np.where(fixed, penalty.prior, rounded), np.where(fixed, penalty.ridge, 1e6), 0 * weights)
-    return np.round(fit((fires,), contests, held, rounded, steps=8) * POINTS_PER_LOGIT).astype(int)
+    held = Penalty(rounded, np.append(penalty.ridge[0], np.full(len(weights) - 1, 1e6)), 0 * weights)
+    return np.round(fit((fires,), contests, held, steps=8) * POINTS_PER_LOGIT).astype(int)
 
 
 def _join(weights: Array, stiffness: Array, frames: Array, sizes: list[int], target: int) -> list[list[int]]:
@@ -73,7 +89,7 @@ def _join(weights: Array, stiffness: Array, frames: Array, sizes: list[int], tar
     def offer(at: int) -> None:
         heapq.heappush(heap, (stiff[at] * weight[at] ** 2 / 2, at, at, versions[at], versions[at]))
         peers = by_frame.setdefault((frames[at], weight[at] > 0), set())
-        fitting = [other for other in peers if other != at and sizes[other] + sizes[at] <= MOST_OPTIONS]
+        fitting = [other for other in peers if other != at and sizes[other] + sizes[at] <= _LONGEST]
         for other in heapq.nsmallest(3, fitting, key=lambda other: (abs(weight[other] - weight[at]), other)):
             cost = (weight[at] - weight[other]) ** 2 / (1 / stiff[at] + 1 / stiff[other]) / 2
             heapq.heappush(heap, (cost, at, other, versions[at], versions[other]))
@@ -82,7 +98,7 @@ def _join(weights: Array, stiffness: Array, frames: Array, sizes: list[int], tar
     for at in order:
         offer(at)
     count = len(order)
-    while heap and (count > target or heap[0][0] < FREE):
+    while heap and (count > target or heap[0][0] < _LEAST_GAIN):
         _, at, other, version, other_version = heapq.heappop(heap)
         if (versions[at], versions[other]) != (version, other_version):
             continue
@@ -107,7 +123,7 @@ def _refit(merged: Merged, joined: list[list[int]], stiffness: Array, contests: 
     penalty = Penalty(
         (merged.penalty.ridge * merged.penalty.prior) @ joining / ridge,
         ridge,
-        merged.penalty.lasso @ joining * LASSO,
+        0 * ridge,
     )
     start = (stiffness * merged.weights) @ joining / (stiffness @ joining)
     members = [[column for at in cluster for column in merged.members[at]] for cluster in joined]

@@ -13,16 +13,17 @@ from clinrex.extraction.redex.drafts import Draft, Seeds, Widening
 from clinrex.extraction.redex.index import Index
 from clinrex.extraction.redex.shapes import LONGEST, shapes_of, united
 from clinrex.learning.folds import folds
-from clinrex.models.choosing import winners
+from clinrex.models.choosing import Calibration, winners
 from clinrex.rules.rule import Rule
 from clinrex.rules.scan import Array
 
 POINTS = {1: 100, 2: 1}
 """For each tier. With a threshold of 1, tier 2 decides only where no match of tier 1 overlaps."""
 
-_CEILING = 3 * POINTS[1]
+_CEILING = 125
+"""For confidence, a second match in tier 1 is worth a quarter of the first: patterns overlap."""
 _FOLDS = 5
-_ENOUGH_HELD_OUT = 200
+_ENOUGH_HELD_OUT = 400
 
 
 def learn(
@@ -49,7 +50,7 @@ def learn(
     ]
     rules.sort(key=lambda rule: (-rule.points, rule.negatives - rule.positives))
     held_out = learner.held_out(folds(corpus.groups, _FOLDS)[corpus.example_at[index.first]])
-    return Learned(united(shapes), rules, 1, held_out, _CEILING)
+    return Learned(united(shapes), rules, 1, held_out, Calibration(ceiling=_CEILING))
 
 
 @dataclass(frozen=True)

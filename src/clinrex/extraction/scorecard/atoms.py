@@ -1,7 +1,9 @@
 """The ways in which a condition can see a token: as itself, its root, its kind, its class or its size."""
 
+from collections import defaultdict
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
+from os.path import commonprefix
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from clinrex.rules import pattern as p
 from clinrex.rules.numbers import size
 from clinrex.rules.scan import Array
 from clinrex.rules.terms import term
+from clinrex.text import lexicon
 from clinrex.text.tokens import fold
 
 _CLASSES = (
@@ -46,8 +49,7 @@ class Atoms:
         word = np.where(is_number | (own == 0), kind, own)
         class_of = _classes()
         classes = np.append(0, self._add([*map(term, _CLASSES)]))[[class_of.get(each, 0) for each in words]]
-        roots = self._families([each[:_ROOT] + "*" if len(each) >= _ROOT else "" for each in words], is_word)
-        endings = ["*" + each[-_ENDING:] if len(each) >= 2 * _ENDING else "" for each in words]
+        roots = self._families(is_word, _ROOT, 1, least_words=2)
         numbers = [words[at] for at in np.flatnonzero(is_number)]
         forms, sizes = np.zeros((2, len(words)), np.intp)
         forms[is_number] = [whole if each.isdecimal() else decimal for each in numbers]
@@ -58,8 +60,13 @@ class Atoms:
         self.word = word[ids]
         """The word or sign itself; else any number or any word."""
         self.stem = np.where(roots > 0, roots, own * ~is_number)[ids]
-        self.ending = self._families(endings, is_word)[ids]
+        small = {fold(word) for word in (*lexicon.LINKS, *lexicon.CONJUNCTIONS)}
+        self.telling = self.stem * (is_word & ~np.array([each in small for each in words]))[ids]
+        """The stem of a word that means something at a distance."""
+        self.ending = self._families(is_word, _ENDING, -1, least_words=4)[ids]
         self.lexical = classes[ids]
+        self.distant = np.where(is_number, number, classes * [len(each) > 1 for each in words])[ids]
+        """Any number, or a word's class. Away from a value, a lone letter is seldom a unit or a numeral."""
         self.shape = np.where(classes > 0, classes, kind)[ids]
         """The lexicon's class; else any number, any word, or the sign itself."""
         self.mixed = np.where(classes > 0, classes, word)[ids]
@@ -77,15 +84,23 @@ class Atoms:
             len(self._patterns) - len(patterns), len(self._patterns)
         )
 
-    def _families(self, families: list[str], is_word: Array) -> Array:
-        """An atom for each word's family, where enough groups have a word of it."""
-        numbers = {"": 0}
-        which = np.array([numbers.setdefault(family, len(numbers)) for family in families]) * is_word
+    def _families(self, is_word: Array, letters: int, direction: int, least_words: int) -> Array:
+        """An atom for each word that shares its first letters (or, backwards, its last) with other words."""
         windows = self._windows
-        shared = support(which[windows.tokens.ids], windows.group_at, len(numbers)) >= windows.min_support
+        members: dict[str, list[int]] = defaultdict(list)
+        words = [word[::direction] for word in windows.tokens.vocabulary.words]
+        for at in np.flatnonzero(is_word).tolist():
+            if len(words[at]) >= _ROOT:
+                members[words[at][:letters]].append(at)
+        families = [[], *(each for each in members.values() if len(each) >= least_words)]
+        which = np.zeros(len(words), np.intp)
+        which[list(chain(*families))] = np.repeat(np.arange(len(families)), list(map(len, families)))
+        shared = support(which[windows.tokens.ids], windows.group_at, len(families)) >= windows.min_support
         shared[0] = False
-        atoms = np.zeros(len(numbers), np.intp)
-        atoms[shared] = self._add([p.Family(family) for family, at in numbers.items() if shared[at]])
+        alike = [[words[at] for at in families[each]] for each in np.flatnonzero(shared)]
+        roots = map(commonprefix, alike)  # noqa: RUF071 - these are words, not paths
+        atoms = np.zeros(len(families), np.intp)
+        atoms[shared] = self._add([p.Family(f"{root}*"[::direction]) for root in roots])
         return atoms[which]
 
 

@@ -13,7 +13,7 @@ from clinrex.rules.scan import Array, ranges
 from clinrex.rules.terms import term
 
 _FEW_VALUES = 100
-"""With fewer values, a form that was never seen may still be common, so all the lexicon's forms are allowed."""
+"""With fewer values, a form that was never seen may still be common, so all in the lexicon are allowed."""
 _MOST_PER_SIDE = 14
 
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from clinrex.extraction.corpus import Corpus
 from clinrex.extraction.scorecard.atoms import Atoms
 from clinrex.learning.privacy import support
-from clinrex.rules.pattern import NUMBER, Gap, Pattern, choice, phrase
+from clinrex.rules.pattern import NUMBER, Gap, Pattern, Range, choice, phrase
 from clinrex.rules.rule import Condition, Place
 from clinrex.rules.scan import Array, ranges
 
@@ -26,6 +26,7 @@ class Frame(NamedTuple):
     gap: Gap | None = None
     also: Place | None = None
     also_atom: int = 0
+    sizes: bool = False
 
 
 class _Template(NamedTuple):
@@ -77,15 +78,17 @@ class Index:
         self.fires = csr_array((np.ones(len(where[0])), where), shape=(len(groups), len(self._conditions)))
         self.fires.data[:] = 1
 
+        self.lengths = np.array([len(atoms) - bool(frame.also) for frame, atoms in self._conditions], np.intp)
+
     def frame(self, column: int) -> Frame:
         frame, atoms = self._conditions[column]
         return frame._replace(also_atom=atoms[-1]) if frame.also else frame
 
     def conditions(self, columns: Sequence[int]) -> tuple[Condition, ...]:
         """The conditions of the rule that fires where any of these columns, all of one frame, does."""
-        place, gap, also, also_atom = self.frame(columns[0])
+        place, gap, also, also_atom, _ = self.frame(columns[0])
         listed = [self._conditions[column][1][: -1 if also else None] for column in columns]
-        pattern: Pattern = choice(phrase(map(self._atoms.pattern, atoms)) for atoms in listed)
+        pattern = choice(_joined_ranges([phrase(map(self._atoms.pattern, atoms)) for atoms in listed]))
         if gap:
             pattern = phrase([pattern, gap] if place == "preceded by" else [gap, pattern])
         if not also:
@@ -105,13 +108,12 @@ class Index:
         yield _Template(next_to, parts, [atoms.ending[at[:, 0]]])
         yield _Template(next_to, parts, [atoms.shape[at[:, 0]], atoms.shape[at[:, 1]]][::outward])
         numbers = atoms.is_number[at]
-        classes = np.where(atoms.is_number, atoms.word, atoms.lexical)
         for gap, within in (
             (_NEAR, at[:, : _NEAR.most + 1] > 0),
             (_CLEAR, numbers.cumsum(axis=1) == numbers),
         ):
             rows, steps = np.nonzero(within)
-            for view in (atoms.stem, classes):
+            for view in (atoms.telling if gap == _CLEAR else atoms.stem, atoms.distant):
                 yield _Template(Frame(place, gap), parts[rows], [view[at[rows, steps]]])
 
     def _edges(
@@ -137,8 +139,9 @@ class Index:
         ):
             yield _Template(Frame(place), longer, [view[at], view[at + 1]])
         where, parts = ranges(first, lengths), np.repeat(own, lengths)
-        for view in (atoms.word, atoms.lexical, atoms.size):
+        for view in (atoms.word, atoms.lexical):
             yield _Template(Frame("contains"), parts, [view[where]])
+        yield _Template(Frame("contains", sizes=True), parts, [atoms.size[where]])
         for length in range(1, _LONGEST_SHAPE + 1):
             its = np.flatnonzero(lengths == length)
             for view in (atoms.shape, atoms.word):
@@ -149,3 +152,13 @@ class Index:
         yield _Template(
             Frame("preceded by", also="ends with"), own, [atoms.stem[first - 1], atoms.word[last]]
         )
+
+
+def _joined_ranges(options: list[Pattern]) -> list[Pattern]:
+    """The same options, with ranges in order and those that meet made one."""
+    joined: list[Range] = []
+    for band in sorted((each for each in options if isinstance(each, Range)), key=lambda band: band.low or 0):
+        meets = joined and joined[-1].high == band.low
+        joined.append(Range(joined.pop().low, band.high) if meets else band)
+    bands = [NUMBER if band == Range() else band for band in joined]
+    return [*bands, *(each for each in options if not isinstance(each, Range))]

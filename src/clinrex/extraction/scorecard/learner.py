@@ -1,128 +1,121 @@
 """Fits a scorecard: weigh every condition, reduce them to a few rules, and judge those on held-out folds."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from clinrex.extraction.corpus import Corpus, Learned
 from clinrex.extraction.scorecard.problem import Problem
-from clinrex.learning import merging
+from clinrex.extraction.scorecard.stock import CUE_COUNT
 from clinrex.learning.fitting import Contests, Penalty, fit, scores_of
 from clinrex.learning.folds import folds
-from clinrex.learning.merging import Merged, reduce, whole_points
-from clinrex.models.choosing import winners
+from clinrex.learning.merging import POINTS_PER_LOGIT, Merged, reduce, whole_points
+from clinrex.models.choosing import Calibration, winners
 from clinrex.models.matcher import Matcher
 from clinrex.rules.rule import Rule
 from clinrex.rules.scan import Array
 
 DEFAULT_MAX_RULES = 150
-P = dict(
-    ridge=0.8,
-    sridge=0.3,
-    lasso=0.04,
-    alpha=0.5,
-    bias=-3,
-    steps=25,
-    soft=0.7,
-    cut=0.02,
-    lean=-0.3,
-    few=10,
-    ps=1,
-    pull=0.01,
-    cal=True,
-    refit=True,
-)
+
+# One setting for all data, chosen by cross-validation on the training sets of sixteen public tasks.
+_RIDGE, _STOCK_RIDGE, _LASSO = 0.6, 0.3, 0.12
+_ENOUGH_HELD_OUT = 100
+"""Folds are held out until they have had this many values."""
+
+
+class _Reduced(NamedTuple):
+    """Rules, the problem's columns that their members are numbered by, and what they were fitted to."""
+
+    merged: Merged
+    columns: Array
+    contests: Contests
 
 
 def learn(corpus: Corpus, label: str, max_rules: int | None) -> Learned:
     problem, most = Problem(corpus, label), max_rules or DEFAULT_MAX_RULES
-    columns, merged, contests = _reduced(problem, np.ones(len(corpus.examples), bool), most)
-
-    # From here on the rules run as printed, so their points and counts are those of the product.
-    rules = [Rule(problem.conditions(columns[each].tolist()), label, 0) for each in merged.members[1:]]
-    matcher = Matcher(problem.language, rules)
-    flags = matcher.flags(matcher.fired(corpus.tokens, problem.first, problem.stop))
-    fires = csr_array(np.column_stack((np.ones(len(flags), bool), flags)), dtype=float)
-    weights = fit((fires,), contests, merged.penalty, merged.weights)
-    bias, *points = whole_points(
-        fires, contests, merged.penalty, weights, np.arange(len(weights)) == 0
-    ).tolist()
-    positives, negatives = (
-        flags[problem.right].sum(axis=0).tolist(),
-        flags[~problem.right].sum(axis=0).tolist(),
-    )
-    counted = [
-        replace(rule, points=worth, positives=right, negatives=wrong)
-        for rule, worth, right, wrong in zip(rules, points, positives, negatives, strict=True)
-        if worth
-    ]
-    lean, held_out = _held_out(problem, most)
-    held_out[:, 0] -= bias
+    bias, rules = _as_printed(problem, label, _reduced(problem, np.ones(len(corpus.examples), bool), most))
+    # F1 is best a little under even odds, and further under where few labels leave most wordings unseen.
+    lean = -round(POINTS_PER_LOGIT * (0.3 + 10 / (len(problem.value_first) + 5)))
+    held_out = _held_out(problem, most, lean) - [bias, 0, 0]
     return Learned(
-        problem.language, sorted(counted, key=lambda rule: -abs(rule.points)), lean - bias, held_out, 1000
+        problem.language,
+        rules,
+        lean - bias,
+        held_out,
+        Calibration(bias / POINTS_PER_LOGIT, 1 / POINTS_PER_LOGIT, 0, 1000),
     )
 
 
-def _reduced(problem: Problem, examples: Array, most: int) -> tuple[Array, Merged, Contests]:
-    """The rules learned from some examples: the columns that they are made of, and what they were fitted to."""
+def _reduced(problem: Problem, examples: Array, most: int) -> _Reduced:
     example_at = problem.corpus.example_at
     rows = np.flatnonzero(examples[example_at[problem.first]])
     contests = problem.contests.only(np.flatnonzero(examples[example_at[problem.cores]]), rows)
     parts = problem.parts[rows]
-    used = np.unique(parts.indices)
+    used = np.flatnonzero(np.bincount(parts.indices))
     factors = parts[:, used], problem.fires[used]
     penalty = _penalty(problem, contests.wanted @ factors[0] @ factors[1])
-    weights = fit(factors, contests, penalty, steps=P["steps"])
-    # The few rules learn from the many as well as from the labels, which passes on less of the labels' noise.
-    contests = contests.softened(scores_of(factors, weights), P["soft"])
-    columns = np.flatnonzero((np.abs(weights) > P["cut"]) | (np.arange(len(weights)) == 0))
-    fires = factors[0] @ factors[1][:, columns]
-    merged = reduce(fires, contests, penalty.only(columns), weights[columns], problem.frames(columns), most)
-    return columns, merged, contests
+    weights = fit(factors, contests, penalty, steps=25)
+
+    # The few rules learn mostly from the many conditions, which pass on less noise than the labels do.
+    # So they need less holding back.
+    contests = contests.softened(scores_of(factors, weights), 0.9)
+    penalty = replace(penalty, ridge=penalty.ridge * np.where(penalty.lasso, 0.3, 1))
+    columns = np.union1d(0, np.flatnonzero(np.abs(weights) > 0.02))
+    fires, frames = factors[0] @ factors[1][:, columns], problem.frames(columns)
+    merged = reduce(
+        fires, contests, penalty.only(columns), weights[columns], frames, most, problem.lengths[columns]
+    )
+    return _Reduced(merged, columns, contests)
 
 
 def _penalty(problem: Problem, positives: Array) -> Penalty:
     """Common conditions overlap most, so each is held more tightly, as dropout would hold it."""
     learned = np.arange(len(positives)) >= problem.given
     prior = np.zeros(len(positives))
-    prior[: problem.given] = [
-        P["bias"] - 1.5 * bool(problem.corpus.keywords),
-        *(rule.points / 4 * P["ps"] for rule in problem.stock),
-    ]
-    ridge = np.where(learned, P["ridge"], P["sridge"]) * (1 + positives / 5) ** P["alpha"]
+    prior[: problem.given] = problem.given_points / POINTS_PER_LOGIT
+    ridge = np.where(learned, _RIDGE, _STOCK_RIDGE) * (1 + positives / 5) ** 0.7
     ridge[0] = 0.1
-    return Penalty(prior, ridge, learned * P["lasso"])
+    ridge[1 : CUE_COUNT + 1] *= 1 - 0.97 / (1 + positives[1 : CUE_COUNT + 1] / 5)
+    return Penalty(prior, ridge, learned * _LASSO)
 
 
-def _held_out(problem: Problem, most: int) -> tuple[int, Array]:
-    """How far from even odds to put the threshold, and the values that unseen examples then give."""
+def _as_printed(problem: Problem, label: str, reduced: _Reduced) -> tuple[int, list[Rule]]:
+    """The bias and the rules, strongest first, with points and counts from running them as printed."""
+    merged, columns, contests = reduced
+    rules = [Rule(problem.conditions(columns[members].tolist()), label, 0) for members in merged.members[1:]]
+    fires = problem.with_bias(Matcher(problem.language, rules))
+    weights = fit((fires,), contests, merged.penalty, merged.weights)
+    bias, *points = whole_points(fires, contests, merged.penalty, weights).tolist()
+    positives, negatives = (
+        (rows @ fires)[1:].astype(int).tolist() for rows in (problem.right, ~problem.right)
+    )
+    counted = [
+        replace(rule, points=worth, positives=right, negatives=wrong)
+        for rule, worth, right, wrong in zip(rules, points, positives, negatives, strict=True)
+        if worth
+    ]
+    return bias, sorted(counted, key=lambda rule: -abs(rule.points))
+
+
+def _held_out(problem: Problem, most: int, threshold: int) -> Array:
+    """For each value found in unseen examples: its points, its lead and whether it is right."""
     corpus = problem.corpus
-    U = merging.POINTS_PER_LOGIT
     values = np.bincount(corpus.example_at[problem.value_first], minlength=len(corpus.examples))
-    lean = round(U * (P["lean"] - P["few"] / (values.sum() + 5)))
-    if not P["cal"]:
-        return lean, np.zeros((0, 3), int)
     fold_of = folds(corpus.groups, 4, values > 0)
     found, judged = [], 0
     for fold in np.unique(fold_of):
-        if judged >= 200 or (fold_of == fold).all():
+        if judged >= _ENOUGH_HELD_OUT or (fold_of == fold).all():
             break
-        columns, merged, _ = _reduced(problem, fold_of != fold, most)
+        merged, columns, _ = _reduced(problem, fold_of != fold, most)
         rows = np.flatnonzero(fold_of[corpus.example_at[problem.first]] == fold)
         fires = merged.fires_in(problem.parts[rows] @ problem.fires[:, columns])
-        points = np.round(fires @ merged.weights * U).astype(int)
-        kept = rows[points >= lean]
-        candidates = zip(
-            points[points >= lean].tolist(),
-            problem.first[kept].tolist(),
-            problem.stop[kept].tolist(),
-            kept[:, None].tolist(),
-            strict=True,
-        )
-        found += [
-            (won[0], lead, problem.right[won[3][0]])
-            for won, lead in winners([(a, b, c, tuple(d)) for a, b, c, d in candidates], lean)
+        points = np.round(fires @ merged.weights * POINTS_PER_LOGIT).astype(int)
+        table = np.column_stack((points, problem.first[rows], problem.stop[rows], problem.right[rows]))
+        candidates = [
+            (worth, first, stop, (right,))
+            for worth, first, stop, right in table[points >= threshold].tolist()
         ]
+        found += [(won[0], lead, *won[3]) for won, lead in winners(candidates, threshold)]
         judged += values[fold_of == fold].sum()
-    return lean, np.array(found, int).reshape(-1, 3)
+    return np.array(found, int).reshape(-1, 3)

@@ -1,15 +1,16 @@
 """One label's training set as arrays: its candidates, the conditions on them, and the contests among them."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csc_array, csr_array, hstack
 
 from clinrex.extraction.corpus import Corpus
 from clinrex.extraction.scorecard.candidates import value_language
 from clinrex.extraction.scorecard.index import Index
-from clinrex.extraction.scorecard.stock import stock_rules
+from clinrex.extraction.scorecard.stock import stock_bias, stock_rules
 from clinrex.learning.fitting import Contests
+from clinrex.learning.merging import needed
 from clinrex.models.matcher import Matcher
 from clinrex.rules.rule import Condition
 from clinrex.rules.scan import Array, ranges
@@ -30,14 +31,24 @@ class Problem:
         self.right = np.isin(self.first << 32 | self.stop, self.value_first << 32 | value_stop)
 
         self._index = Index(corpus, self.first, self.stop)
-        flags = matcher.flags(matcher.fired(corpus.tokens, self.first, self.stop))
-        given = csr_array(np.column_stack((np.ones(len(flags), bool), flags)), dtype=float)
+        given = self.with_bias(matcher)
         given.resize((self._index.fires.shape[0], given.shape[1]))
         self.parts, self.fires = self._index.parts, hstack([given, self._index.fires], format="csr")
         self.given = given.shape[1]
+        self.given_points = np.array([stock_bias(corpus.keywords), *(rule.points for rule in self.stock)])
+        self.lengths = np.append(np.ones(self.given, np.intp), self._index.lengths)
 
         self.cores = np.flatnonzero(is_core)
         self.contests = self._contests(ranges(self.value_first, value_stop - self.value_first))
+
+    def with_bias(self, matcher: Matcher) -> csr_array:
+        """Which of a matcher's rules fire on each candidate, after a first column of ones."""
+        flags = matcher.flags(matcher.fired(self.corpus.tokens, self.first, self.stop))
+        flags = np.column_stack((np.ones(len(flags), bool), flags))
+        columns = np.flatnonzero(flags) % flags.shape[1]
+        return csr_array(
+            (np.ones(len(columns)), columns, np.append(0, flags.sum(axis=1).cumsum())), flags.shape
+        )
 
     def frames(self, columns: Array) -> Array:
         """A number for each column, shared by those that may be joined into one rule. The bias has -1."""
@@ -48,7 +59,12 @@ class Problem:
     def conditions(self, columns: list[int]) -> tuple[Condition, ...]:
         if columns[0] < self.given:
             return self.stock[columns[0] - 1].conditions
-        return self._index.conditions([column - self.given for column in columns])
+        kept = needed((self.parts @ self._by_column[:, columns]).T.tocsr())
+        return self._index.conditions([columns[at] - self.given for at in kept])
+
+    @cached_property
+    def _by_column(self) -> csc_array:
+        return self.fires.tocsc()
 
     def _contests(self, in_values: Array) -> Contests:
         """Each core is a contest among the candidates that hold it."""

@@ -11,80 +11,99 @@ from clinrex.rules.rule import Rule
 from clinrex.rules.terms import keyword_term
 
 _TERMS = {
-    "times ten": "(x | '×' | '*') {number} ('^' {number} | ³ | ⁶ | ⁹)?",
-    "numeral": "{number} ({space} 000)? {times ten}? | {number word} | {roman numeral}",
+    "multiplier": "(x | '×' | '*') {number} ('^' {number} | ³ | ⁶ | ⁹)?",
+    "numeral": "{number} ({space} 000)? {multiplier}? | {number word} | {roman numeral}",
     "one unit": "({unit} | {time unit}) ({no space} '^'? (2 | 3))?",
-    "per": "'/' | per | por | al",
-    "full unit": "('-'? {one unit} {unit}? | ({word} | {number})? '/' {one unit}) ({per} {number}? {one unit}){0,2}",
+    "per unit": "('/' | per | por | al) {number}? {one unit}",
+    "full unit": "('-'? {one unit} {unit}? | {word}? '/' {one unit}) {per unit}{0,2}",
+    "quantity": "{numeral} {full unit}?",
+    "joiner": "{no space} ('/' | ':' | '-' | '^') {no space}",
+    "plus or minus": "'('? ('±' | '+' '/'? '-') ')'?",
     "opening bracket": "'(' | '['",
     "closing bracket": "')' | ']'",
-    "joiner": "{no space} ('/' | ':' | '-' | '^') {no space}",
+    "single value": "{comparator}? {quantity} {or more or less}?",
+    "start of a range": "{quantity} {same line} {to} {same line}"
+    " | {between} {comparator}? {quantity} {and or}",
+    "rest of a range": "{same line} {to} {same line} {comparator}? {numeral}",
+    "range": "{between}? {comparator}? {quantity} {to} {comparator}? {quantity}"
+    " | {between} {comparator}? {quantity} {and or} {comparator}? {quantity}",
+    "joined numbers": "{comparator}? {number} ({joiner} {number}){1,2} {full unit}?",
+    "value with a margin": "{number} {plus or minus} {number} {full unit}?",
+    "two lines": "{anything} {line break} {anything}",
+    "two sentences": "{stop} {space} {anything}",
+    "two quantities": "{full unit} {space} {anything} {up to 3 words} {number}",
+    "two bounds": "{comparator} {up to 8 words} {and or} {comparator}",
+    "bracket never opened": "{up to 20 words, no opening bracket} {closing bracket}",
+    "bracket never closed": "{opening bracket} {up to 10 words, no closing bracket}",
+    "word after the quantity": "({unit} | {numeral}) {space} {word}",
+    "attached word": "{word} {no space}",
+    "attached number": "{number} {joiner}",
+    "more of a number": "{no space} {number} | {joiner} {number} | {same line} {multiplier}",
+    "more of a word": "{no space} ('-' {no space})? {word}",
+    "end of a phrase": "{line break} | {stop} | ',' | {closing bracket}",
 }
 
 _RULES = """
-+4  is {comparator}? {numeral} {full unit}? {or more or less}?
-+4  is {between}? {comparator}? {numeral} {full unit}? {to} {comparator}? {numeral} {full unit}?
-+4  is {between} {comparator}? {numeral} {full unit}? {and or} {comparator}? {numeral} {full unit}?
-+2  is {numeral} {and or} {numeral} {full unit}?
-+4  is {comparator}? {number} ({joiner} {number}){1,2} {full unit}?
-+4  is {number} '('? ('±' | '+' '/'? '-') ')'? {number} {full unit}?
-+2  ends with {numeral} {full unit}
- 0  contains {numeral} {up to 2 words} {unit}
- 0  contains {numeral} {up to 1 word} {time unit}
- 0  contains {unit} '/'
- 0  contains {numeral} {full unit}? {and or} {up to 6 words} {numeral}
--4  contains {comparator} {up to 8 words} {and or} {comparator}
--8  contains ('(' | '[') & is {up to 20 words, no closing bracket}
--8  starts with {up to 20 words, no opening bracket} {closing bracket}
--4  ends with {unit} {space} {word}
--4  ends with {numeral} {space} {word}
-+4  ends with {unit} | {time unit} | {frequency}
--4  followed by {same line} {times ten}
--6  preceded by {number} (x | '×' | '*')
--6  preceded by {number} {same line} & starts with 000
- 0  preceded by {numeral} {full unit} {up to 5 words, no number, no stop}
- 0  preceded by {unit} '/' {unit} {up to 15 words, no line break}
- 0  followed by {up to 15 words, no line break} {unit} '/' {unit}
- 0  preceded by {word} (':' | '=')
- 0  preceded by ('(' | '[') & followed by ')' | ']'
- 0  followed by {line break} | {stop} | ',' | ')' | ']'
++4  is {single value}
++4  is {range}
++4  is {joined numbers}
++4  is {value with a margin}
++2  is {numeral} {and or} {quantity}
  0  starts with {comparator}
  0  starts with {between}
- 0  ends with {or more or less}
 -3  starts with {number word}
 -3  starts with {small word}
+-8  starts with {bracket never opened}
+ 0  contains {unit} '/'
+ 0  contains {quantity} {and or} {up to 6 words} {numeral}
+-6  contains {two lines}
+-6  contains {two sentences}
+-4  contains {two quantities}
+-4  contains {two bounds}
+-4  contains ',' | {opening bracket}
++2  ends with {numeral} {full unit}
++3  ends with {unit} | {time unit} | {frequency}
+ 0  ends with {or more or less}
 -8  ends with {small word} | {and or} | {to}
--6  contains {anything} {line break} {anything}
--6  contains {stop} {space} {anything}
--4  contains ',' | '(' | '['
--4  contains {full unit} {space} {anything} {up to 3 words} {number}
+-8  ends with {bracket never closed}
+-4  ends with {word after the quantity}
 -6  preceded by {comparator}
 -2  preceded by {between}
--6  preceded by {numeral} {full unit}? {same line} {to} {same line}
--6  preceded by {between} {comparator}? {numeral} {full unit}? {and or} {comparator}?
--6  preceded by {word} {no space}
--6  preceded by {number} {joiner}
--6  preceded by ({unit} | {time unit}) '/'
--6  preceded by '±' | '+' '/'? '-' ')'?
+-6  preceded by {start of a range}
+-6  preceded by {attached word}
+-6  preceded by {attached number}
+-6  preceded by {one unit} '/'
+-6  preceded by {plus or minus}
+-6  preceded by {number} (x | '×' | '*')
+-6  preceded by {number} {same line} & starts with 000
 -6  preceded by {line break} & followed by {no space} ('.' | ')') {space}
+ 0  preceded by {quantity} {and or}
+ 0  preceded by {quantity} {opening bracket}
+ 0  preceded by {numeral} {full unit} {up to 5 words, no number, no stop}
+ 0  preceded by {unit} '/' {unit} {up to 15 words, no line break}
+ 0  preceded by {word} (':' | '=')
+ 0  preceded by {opening bracket} & followed by {closing bracket}
 -3  followed by {same line} {full unit}
--6  followed by {same line} {to} {same line} {comparator}? {numeral}
--6  followed by {joiner} {number}
+-6  followed by {rest of a range}
+-6  followed by {more of a number}
+-4  followed by {more of a word}
 -4  followed by {no space} '/' {no space}
--4  followed by {no space} '-' {no space} {word}
--4  followed by {no space} {word}
--6  followed by {no space} {number}
--6  followed by '('? ('±' | '+' '/'? '-')
+-6  followed by {plus or minus}
 -2  followed by {or more or less}
  0  followed by {same line} {and or} {numeral}
- 0  preceded by {numeral} {full unit}? {and or}
- 0  preceded by {numeral} {full unit}? ('(' | '[')
--8  preceded by {empty box} {same line} {up to 3 words, no number, no line break, no ticked box}
-+2  preceded by {ticked box} {same line} {up to 3 words, no number, no line break, no empty box}
- 0  followed by {up to 3 words, no number, no line break} {empty box}
- 0  followed by {up to 3 words, no number, no line break} {ticked box}
--1  preceded by {negation} {up to 7 words, no number, no stop, no contrast, no line break}
--1  preceded by {intention} {up to 7 words, no number, no stop, no contrast, no line break}
+ 0  followed by {up to 15 words, no line break} {unit} '/' {unit}
+ 0  followed by {end of a phrase}
+"""
+
+# Whether these matter depends on the task, so they give way to evidence more readily. A veto is then learned
+# as the lexicon's whole class, and not as the words of it that the examples happen to have.
+_CUES = """
+-12 preceded by {empty box} {up to 3 words, no number, no line break, no ticked box} ({number} {to})?
++2  preceded by {ticked box} {up to 3 words, no number, no line break, no empty box}
+ 0  followed by {up to 3 words, no number, no line break} {empty box} {line break}
+ 0  followed by {up to 3 words, no number, no line break} {ticked box} {line break}
+-2  preceded by {negation} {up to 8 words, no number, no stop, no contrast, no line break}
+-2  preceded by {intention} {up to 8 words, no number, no stop, no contrast, no line break}
 -1  preceded by {reference} {up to 3 words, no number, no stop}
  0  followed by {up to 3 words, no number, no stop, no line break} {negation}
  0  followed by {up to 3 words, no number, no stop, no line break} {intention}
@@ -95,7 +114,8 @@ _KEYWORD_RULES = """
 +4  preceded by {keyword} {up to 4 words, no number, no line break}
 +4  preceded by {keyword} {up to 12 words, no number, no stop, no line break}
 +3  preceded by {keyword} {up to 20 words, no stop, no line break}
-+2  preceded by {keyword} {up to 8 words, no number} {up to 12 words, no stop, no line break} {numeral} {full unit}? {and or}
++2  preceded by {keyword} {up to 8 words, no number} {quantity} {up to 2 words} {and or}
+-4  preceded by {number} {keyword} {up to 12 words, no number, no stop, no line break}
 +4  followed by {same line} {keyword}
 +3  followed by {up to 3 words, no number, no stop, no line break} {keyword}
 +1  followed by {up to 12 words, no stop, no line break} {keyword}
@@ -107,10 +127,19 @@ _KEYWORD_RULES = """
 """
 
 
+CUE_COUNT = len(_CUES.strip().splitlines())
+"""So many of the stock rules, at their start, are cues."""
+
+
 @lru_cache(maxsize=8)
 def stock_rules(keywords: tuple[str, ...]) -> tuple[Rule, ...]:
     terms = {"keyword": keyword_term(keywords)}
     for name, source in _TERMS.items():
         terms[name] = Term(name, parse(source, terms))
-    lines = (_RULES + _KEYWORD_RULES * bool(keywords)).splitlines()
+    lines = (_CUES + _RULES + _KEYWORD_RULES * bool(keywords)).splitlines()
     return tuple(Rule(parse_conditions(line[4:], terms), "", int(line[:4])) for line in lines if line)
+
+
+def stock_bias(keywords: tuple[str, ...]) -> int:
+    """A candidate's points before any rule: most numbers are no value, least of all far from a keyword."""
+    return -20 if keywords else -12
