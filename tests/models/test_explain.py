@@ -147,7 +147,7 @@ def test_any_note_is_explained_with_the_result_that_it_gets(extractor, classifie
 
 @pytest.mark.parametrize("method", ["scorecard", "redex"])
 def test_a_trained_extractor_explains_with_the_rules_that_its_values_cite(method):
-    extractor = clinrex.Extractor(demo.KEYWORDS["mets"], method).fit(demo.mets(100)).model_
+    extractor = clinrex.Extractor(demo.KEYWORDS["mets"], method).fit(demo.mets(100))
     for example in demo.mets(15, seed=1):
         findings = extractor.explain(example.text, example.spans).findings
         for value, finding in zip(extractor.extract(example.text), findings, strict=False):
@@ -156,7 +156,7 @@ def test_a_trained_extractor_explains_with_the_rules_that_its_values_cite(method
 
 @pytest.mark.parametrize(("method", "base"), [("scorecard", "linear"), ("fallback", "nb")])
 def test_a_trained_classifier_shows_what_its_base_said(method, base):
-    classifier = clinrex.Classifier(demo.KEYWORDS["smoking"], method, base).fit(demo.smoking(90)).model_
+    classifier = clinrex.Classifier(demo.KEYWORDS["smoking"], method, base).fit(demo.smoking(90))
     for example in demo.smoking(10, seed=1):
         explanation = classifier.explain(example.text)
         assert explanation.summary.startswith(classifier.predict([example.text])[0])

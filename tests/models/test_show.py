@@ -8,9 +8,13 @@ import pytest
 import clinrex
 from clinrex import demo
 from clinrex.cli.main import main
+from clinrex.demo.grammar import unmark
+from clinrex.models.illustration import illustration
 from clinrex.models.model import Privacy
 from clinrex.models.show import sections, wording
-from clinrex.rules.parser import parse_conditions
+from clinrex.rules.parser import parse, parse_conditions
+from clinrex.rules.rule import VETO
+from clinrex.rules.scan import scan
 from clinrex.text.tokens import fold
 
 
@@ -78,13 +82,25 @@ def test_a_long_rule_is_wrapped_to_the_terminal_and_still_reads_back(make_extrac
     ("when", "example"),
     [
         ("is {between} {comparator}? {number} {and or} {number}", "«between 4 and 5»"),
-        ("preceded by {negation} {up to 3 words} & followed by {no space} {unit}", "no … «4»%"),
-        ("ends with {number ≥ 30} {unit} & followed by {line break}", "«… 30 %» ↵"),
+        ("preceded by {negation} {up to 3 words} & followed by {no space} {unit}", "no … «4»kg"),
+        ("ends with {number ≥ 30} {unit} & followed by {line break}", "«… 30 kg» ↵"),
         ("followed by mets", None),
     ],
 )
 def test_a_rule_made_of_terms_comes_with_an_example(make_extractor, when, example):
     assert wording(make_extractor((1, when)).rules[0]) == (f"{when} → {example}" if example else when)
+
+
+def test_each_example_of_a_trained_model_is_matched_by_its_rule(make_extractor):
+    rules = clinrex.Extractor(demo.KEYWORDS["mets"]).fit(demo.mets(40)).model_.rules
+    examples = {rule: illustration(rule) for rule in rules if illustration(rule)}
+    anything = make_extractor(keywords=(), candidates={"mets": parse("{anything}{1,20}")})
+    model = replace(anything, rules=tuple(examples))
+    assert len(examples) > 10
+    for rule, example in examples.items():
+        text, (span,) = unmark(example.replace("…", "zzz").replace("↵", "\n"), "mets")
+        fired = {each[1:3]: each[3] for _, each in model.scored("mets", scan([text]), VETO)}
+        assert rule.id in fired[span[:2]], example
 
 
 def test_top_gives_a_digest(extractor, show):

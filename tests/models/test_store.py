@@ -1,6 +1,9 @@
 """A model file loads as it was saved, or is refused with its name and the cause."""
 
 import json
+import os
+import subprocess
+import sys
 from contextlib import suppress
 from dataclasses import replace
 
@@ -46,6 +49,12 @@ def refusal(path):
 def test_a_file_as_an_editor_on_windows_saves_it_is_the_same_model(saved, extractor):
     saved.write_bytes(saved.read_text("utf-8").replace("\n", "\r\n").encode("utf-8-sig"))
     assert clinrex.load(saved) == extractor
+
+
+def test_a_rule_with_a_sign_outside_ascii_loads_whatever_the_locale(saved):
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = subprocess.check_output([sys.executable, "-m", "clinrex", "show", saved], env=plain)
+    assert "contains {number ≥ 25}" in printed.decode()
 
 
 def test_a_file_that_was_cut_short_is_refused(saved):

@@ -72,6 +72,8 @@ def _explain_class(model: ClassifierModel, text: str, decision: Decision) -> Exp
     headline = _DECIDED.get(decision.decided_by) or (
         f"The likeliest is {likeliest}, but the model asks for a confidence of {model.min_confidence:g}."
     )
+    if isinstance(model.blend, Fallback) and decision.decided_by == "base" and fired:
+        headline += " It was sure enough, so the rules that matched were not consulted."
     finding = Finding(headline, (*marks, *cues.keywords()), reasons, table=tuple(zip(*table, strict=True)))
     summary = f"{decision.label}, confidence {decision.confidence:.2f}." if decision.label else "No class."
     return Explanation(text, summary, (finding,))

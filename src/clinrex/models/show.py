@@ -72,7 +72,7 @@ def describe(model: Model[Any], regexes: bool = False, top: int | None = None) -
         return "\n".join(lines)
     lines += ["", "How to read the rules"]
     terms = legend(model)
-    widest = min(max(len(term) for term, _ in terms), 20)
+    widest = min(max(len(term) for term, _ in terms), 26)
     lines += [line for term, meaning in terms for line in columns(f"  {term:<{widest}}  ", meaning)]
     return "\n".join(lines)
 

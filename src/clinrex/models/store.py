@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,7 +41,7 @@ class _RuleRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True
     positives: _Count = 0
     negatives: _Count = 0
     enabled: bool = True
-    origin: Literal["learned", "edited", "added"] = "learned"
+    origin: Literal["learned", "edited", "added"] | None = None
     check: str | None = None
 
 
@@ -78,7 +77,7 @@ def dumps(model: Model[Any]) -> str:
             positives=rule.positives,
             negatives=rule.negatives,
             enabled=rule.enabled,
-            origin=sys.intern(rule.origin),  # msgspec knows a default by identity, which pickling loses.
+            origin=None if rule.origin == "learned" else rule.origin,
             check=_check(rule) if rule.origin == "learned" else None,
         )
         for rule in model.rules
@@ -185,6 +184,7 @@ def _rules(records: list[_RuleRecord], terms: dict[str, Term]) -> tuple[Rule, ..
     for record in records:
         fields = msgspec.structs.asdict(record)
         fields["id"] = next(new_ids) if record.id is None else record.id
+        fields["origin"] = record.origin or "learned"
         del fields["check"]
         with within(f"rule {fields['id']}"):
             rules.append(Rule(parse_conditions(fields.pop("when"), terms), **fields))

@@ -110,7 +110,7 @@ def _options(pattern: Pattern) -> tuple[dict[str, tuple[int, int]], list[Pattern
     """
     tokens: set[str] = set()
     spelt: Counter[tuple[str, ...]] = Counter()
-    others = []
+    others: list[Pattern] = []
     for option in options_of(pattern):
         if isinstance(option, Leaf):
             tokens.update(_tokens(option))
