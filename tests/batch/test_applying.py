@@ -113,6 +113,14 @@ def test_bad_records_are_reported_by_position_and_the_run_goes_on(clinrex, small
     assert [(row["id"], row["group"]) for row in rows[-3:]] == [("y", "q"), ("203", None), ("last", None)]
 
 
+def test_a_block_read_in_pieces_gives_the_same_rows_and_counts(clinrex, monkeypatch):
+    add_lines(b"{", b'{"text": "9 METs"}', b"{")
+    whole = clinrex(f"apply notes.jsonl {BOTH} --all-notes -o whole.csv", status=3)
+    monkeypatch.setattr("clinrex.batch.run._MOST_NOTES", 3)
+    assert clinrex(f"apply notes.jsonl {BOTH} --all-notes -o pieces.csv", status=3) == whole
+    assert Path("pieces.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
 def test_a_failed_note_gets_no_class(clinrex):
     add_lines(b'{"id": "y"}')
     clinrex("apply notes.jsonl -m smoking.json -o out.jsonl", status=3)

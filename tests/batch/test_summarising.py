@@ -70,7 +70,7 @@ def test_each_patient_can_have_a_date_to_be_near(summarised):
 
 
 def test_units_are_never_mixed(summarised):
-    visits = ["2024-01-01 184 lb", "2024-01-02 83 kg", "2024-01-03 80 KG", "2024-01-04 90"]
+    visits = ["2024-01-01 184 lb", "2024-01-02 83 kg", "2024-01-03 80 Kilos", "2024-01-04 90"]
     rows = summarised(visits, "--pick", "highest")
     assert [cells(row, "unit count value") for row in rows] == [(None, 1, 90), ("kg", 2, 83), ("lb", 1, 184)]
     assert "one unit" in summarised(visits, "--bands", "light < 85 <= heavy", status=2)
@@ -192,6 +192,16 @@ def test_the_class_of_the_last_note_that_spoke_prevails(clinrex, folder):
 )
 def test_mistaken_options_are_refused(summarised, options, cause):
     assert cause in summarised(VISITS, *options.split(), status=2)
+
+
+def test_a_patient_whose_note_failed_is_not_passed_off_as_having_no_value(clinrex, folder):
+    Path("two.jsonl").write_text('{"group": "p", "text": "5 METs"}\n{"group": "q"}\n', encoding="utf-8")
+    clinrex("apply two.jsonl -m mets.json --all-notes -o results.csv", status=3)
+    rows = library.summarise("results.csv", pick="lowest")
+    assert [cells(row, "group count caveat") for row in rows] == [
+        ("p", 1, None),
+        ("q", 0, "1 of the notes failed"),
+    ]
 
 
 def test_notes_are_not_results(clinrex, folder):

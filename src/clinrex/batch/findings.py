@@ -13,8 +13,9 @@ from clinrex.batch.dates import date_in, header_of, index_dates, seconds
 from clinrex.errors import InputError
 from clinrex.formats.cells import as_name, as_text
 from clinrex.formats.table import Row, Table
+from clinrex.text.units import usual_spelling
 
-_TEXTS = ("model", "label", "unit", "text", "comparator", "id", "decided_by")
+_TEXTS = ("model", "label", "unit", "text", "comparator", "id", "decided_by", "status")
 _NUMBERS = ("value", "low", "high", "confidence")
 
 log = logging.getLogger("clinrex")
@@ -43,6 +44,7 @@ class Finding(NamedTuple):
     time: float | None
     days: int | None
     extent: Extent | None
+    failed: bool
 
     @property
     def meaning(self) -> object:
@@ -71,6 +73,7 @@ class Findings:
         group, dates = self._columns(header, in_time)
         index_date = index_dates(self.nearest, header, group, self.date_format) if self.nearest else None
         texts, numbers = ([header.find(each) or each for each in names] for names in (_TEXTS, _NUMBERS))
+        wanted = usual_spelling(self.unit or "")
         left_out: Counter[str] = Counter()
         labels, last_note, notes = set(), None, 0
         for number, row in enumerate(chain([first], rows)):
@@ -78,7 +81,7 @@ class Findings:
             if patient is None:
                 left_out[f"their {group} is empty"] += 1
                 continue
-            model, label, unit, text, comparator, note, decided_by = (
+            model, label, unit, text, comparator, note, decided_by, status = (
                 as_name(row.get(each)) for each in texts
             )
             value, low, high, confidence = (_number(row, each) for each in numbers)
@@ -88,7 +91,7 @@ class Findings:
             # A class given for want of a keyword is a guess, and must not outrank what an earlier note says.
             if decided_by in ("no_keyword", "no_text") or (self.label and label != self.label):
                 label = None
-            elif label and self.unit and not decided_by and (unit or "").casefold() != self.unit.casefold():
+            elif label and wanted and not decided_by and usual_spelling(unit or "") != wanted:
                 left_out[f"their unit is {unit or 'not stated'}"] += 1
                 label = None
             elif confidence is not None and confidence < self.min_confidence:
@@ -103,9 +106,10 @@ class Findings:
                 time=notes if dates is None else seconds(when) if when else None,
                 days=(when.date() - index).days if when and index else None,
                 extent=extent(comparator, value, low, high),
+                failed=status == "failed",
             )
         for why, count in left_out.items():
-            log.warning("%s rows were left out, as %s.", f"{count:,}", why)
+            log.warning("rows left out, as %s: %s.", why, f"{count:,}")
         if self.label and self.label not in labels:
             raise InputError(f"{name}: no row has the label {self.label}. Check --label.")
 

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from operator import add
 
 import msgspec
@@ -32,14 +33,19 @@ class Counts:
     classifiers: frozenset[str] = field(default=frozenset(), repr=False)
 
     def __str__(self) -> str:
-        lines = [f"{self.notes:,} notes read, {self.failed:,} failed"]
+        lines = [f"{_many(self.notes, 'note')} read, {self.failed:,} failed"]
         for tag, (no_keyword, no_value, found, values) in self.models.items():
             if tag in self.classifiers:
-                read = f"{found:,} notes classified, {no_value:,} left undecided"
+                read = f"{_many(found, 'note')} classified, {no_value:,} left undecided"
             else:
-                read = f"{values:,} values found in {found:,} notes, {no_value:,} with a keyword but no value"
+                read = f"{_many(values, 'value')} found in {_many(found, 'note')}"
+                read += f", {no_value:,} with a keyword but no value"
             lines.append(f"{tag}: {read}, {no_keyword:,} with no keyword")
         return "\n".join(lines)
+
+
+def _many(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 class _Part(msgspec.Struct, gc=False):
@@ -47,14 +53,20 @@ class _Part(msgspec.Struct, gc=False):
 
     size: int
     mark: str
-    notes: int
     grouped: bool
-    failures: list[str]
-    tallies: list[Tally]
-    rows: list[Row]
+    notes: int = 0
+    failures: list[str] = msgspec.field(default_factory=list)
+    tallies: list[list[Tally]] = msgspec.field(default_factory=list)
+    packed: list[bytes] = msgspec.field(default_factory=list)
+
+    def rows(self) -> Iterator[Row]:
+        return chain.from_iterable(map(_ROWS.decode, self.packed))
 
 
 _PARTS = msgspec.msgpack.Decoder(_Part)
+_ROWS = msgspec.msgpack.Decoder(list[Row])
+_MOST_NOTES = 5_000
+"""Read at once. A block of very short notes has so many that their rows, unpacked, would fill the memory."""
 
 
 class Run:
@@ -82,7 +94,7 @@ class Run:
             for part in parts:
                 self._count(part)
                 bar.update(part.size if size else part.notes)
-                yield from part.rows
+                yield from part.rows()
         if self.counts.failed and not self.counts.notes:
             if journal:
                 journal.clear()
@@ -92,7 +104,7 @@ class Run:
     @staticmethod
     def kept_rows(journal: Journal) -> Iterator[Row]:
         for number in progress(range(1, len(journal)), "writing", unit=" blocks"):
-            yield from _PARTS.decode(journal.get(number)).rows
+            yield from _PARTS.decode(journal.get(number)).rows()
 
     @contextmanager
     def advising(self) -> Iterator[None]:
@@ -141,23 +153,22 @@ class Run:
             log.warning("the first notes have no group, so those of later notes are not in the results.")
         self.counts.notes += part.notes
         self.counts.failed += len(part.failures)
-        for (tag, total), tally in zip(self.counts.models.items(), part.tallies, strict=True):
-            self.counts.models[tag] = Tally(*map(add, total, tally))
+        for tallies in part.tallies:
+            for (tag, total), tally in zip(self.counts.models.items(), tallies, strict=True):
+                self.counts.models[tag] = Tally(*map(add, total, tally))
 
 
 def _work(table: Table, marked: bool, block: Block) -> bytes:
-    reading = table.read(*notes_in(block))
-    return msgspec.msgpack.encode(
-        _Part(
-            block.size,
-            _mark(reading.notes) if marked else "",
-            len(reading.notes) - len(reading.bad),
-            any(note.group for note in reading.notes),
-            [failure for _, failure in sorted(reading.bad.items())],
-            table.tallies(reading),
-            table.rows(reading),
-        )
-    )
+    notes, bad = notes_in(block)
+    part = _Part(block.size, _mark(notes) if marked else "", any(note.group for note in notes))
+    for first in range(0, len(notes), _MOST_NOTES):
+        some = notes[first : first + _MOST_NOTES]
+        reading = table.read(some, {at - first: bad[at] for at in bad if 0 <= at - first < len(some)})
+        part.notes += len(some) - len(reading.bad)
+        part.failures += [failure for _, failure in sorted(reading.bad.items())]
+        part.tallies.append(table.tallies(reading))
+        part.packed.append(msgspec.msgpack.encode(table.rows(reading)))
+    return msgspec.msgpack.encode(part)
 
 
 def _mark(notes: Iterable[object]) -> str:

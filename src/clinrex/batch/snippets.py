@@ -1,60 +1,85 @@
 """Cuts notes down to the windows around keywords, as rows to label, or with the labels they had."""
 
+import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from clinrex.curation.pool import items_of
+from clinrex.curation.pool import Item, items_of
+from clinrex.errors import InputError
 from clinrex.formats.labels import Task
+from clinrex.formats.writing import output_format, write_rows
 from clinrex.text.records import Example, Note, Span
 
-COLUMNS: dict[str, type] = {"id": str, "group": str, "note": str, "offset": int, "text": str}
-
-log = logging.getLogger("clinrex")
+_COLUMNS: dict[str, type] = {"id": str, "group": str, "note": str, "offset": int, "text": str}
 
 
-def from_notes(notes: Iterable[Note], task: Task) -> Iterator[dict[str, Any]]:
-    """A row for each window or, for a classifier's task, for each note, with its windows joined."""
-    for note, items in items_of(notes, task):
-        for item in items:
-            yield _row(note, item.start, item.text, task)
+class Cutter(NamedTuple):
+    """Writes a row for each window or, `per_note`, for each note with its windows joined, and counts them."""
 
+    keywords: tuple[str, ...]
+    window: int
+    per_note: bool
+    output: str
 
-def from_examples(examples: Sequence[Example], task: Task, value_column: str | None) -> list[dict[str, Any]]:
-    """The same with labels. A class or a typed value is the whole note's, so its windows stay together."""
-    notes = (Note(each.text, each.id, each.group) for each in examples)
-    rows, lost = [], 0
-    for example, (note, items) in zip(examples, items_of(notes, task), strict=True):
-        cells: dict[str, Any] = {"annotator": example.annotator} if example.annotator else {}
-        if value_column:
-            cells[value_column] = example.typed or "none"
-        elif example.label is not None:
-            cells["label"] = example.label
-        if task.kind == "classifier":
-            rows += [_row(note, item.start, item.text, task) | cells for item in items]
-            lost += not items and bool(example.label or example.typed)
-            continue
-        lost += len(example.spans)
-        for start, end in _widened(
-            [(item.start, item.start + len(item.text)) for item in items], example.spans
-        ):
-            spans = [
-                {"start": span.start - start, "end": span.end - start, "label": span.label}
-                for span in example.spans
-                if start <= span.start < end
-            ]
-            lost -= len(spans)
-            rows.append(_row(note, start, note.text[start:end], task) | cells | {"spans": spans})
-    if lost:
-        log.warning(
-            "%s labels were left out, being near no keyword. `clinrex check` lists them.", f"{lost:,}"
+    def cut_notes(self, notes: Iterable[Note]) -> int:
+        count = 0
+
+        def rows() -> Iterator[tuple[Any, ...]]:
+            nonlocal count
+            for note, items in self._items(notes):
+                count += len(items)
+                yield from (self._cells(note, item.start, item.text) for item in items)
+
+        write_rows(self.output, _COLUMNS, rows())
+        return count
+
+    def cut_examples(self, examples: Sequence[Example], value_column: str | None) -> int:
+        """A class or a typed value is the whole note's, so its windows stay together."""
+        format = output_format(self.output)
+        by_spans = any(each.spans for each in examples) or not (
+            value_column or any(each.label for each in examples)
         )
-    return rows
+        if by_spans and (self.per_note or format not in ("jsonl", "parquet")):
+            raise InputError("spans need their offsets exact. Write .jsonl or .parquet, without --per-note.")
+        cutter = self._replace(per_note=not by_spans)
+        notes = (Note(each.text, each.id, each.group) for each in examples)
+        rows, lost = [], 0
+        for example, (note, items) in zip(examples, cutter._items(notes), strict=True):
+            if not by_spans:
+                answer = (example.typed or "none") if value_column else example.label
+                rows += [
+                    (*cutter._cells(note, item.start, item.text), answer, example.annotator) for item in items
+                ]
+                lost += not items and bool(example.label or example.typed)
+                continue
+            lost += len(example.spans)
+            windows = [(item.start, item.start + len(item.text)) for item in items]
+            for start, end in _widened(windows, example.spans):
+                spans = [
+                    {"start": span.start - start, "end": span.end - start, "label": span.label}
+                    for span in example.spans
+                    if start <= span.start < end
+                ]
+                lost -= len(spans)
+                cell = spans if format == "jsonl" else json.dumps(spans)
+                rows.append((*cutter._cells(note, start, note.text[start:end]), cell, example.annotator))
+        if lost:
+            logging.getLogger("clinrex").warning("labels left out, being near no keyword: %s.", f"{lost:,}")
+        answers = "spans" if by_spans else value_column or "label"
+        names = [f"typed_{answers}" if answers.lower() in _COLUMNS else answers]
+        columns = _COLUMNS | dict.fromkeys(
+            names + ["annotator"] * any(each.annotator for each in examples), str
+        )
+        write_rows(self.output, columns, (row[: len(columns)] for row in rows))
+        return len(rows)
 
+    def _items(self, notes: Iterable[Note]) -> Iterator[tuple[Note, list[Item]]]:
+        task = Task("classifier" if self.per_note else "extractor", (), self.keywords, self.window)
+        return items_of(notes, task)
 
-def _row(note: Note, start: int, text: str, task: Task) -> dict[str, Any]:
-    name = note.id if task.kind == "classifier" else f"{note.id}:{start}"
-    return dict(zip(COLUMNS, (name, note.group or note.id, note.id, start, text), strict=True))
+    def _cells(self, note: Note, start: int, text: str) -> tuple[Any, ...]:
+        return note.id if self.per_note else f"{note.id}:{start}", note.group or note.id, note.id, start, text
 
 
 def _widened(windows: list[tuple[int, int]], spans: Iterable[Span]) -> list[tuple[int, int]]:

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from clinrex.batch.bands import Bands, Extent, Point
 from clinrex.batch.findings import Finding
 from clinrex.errors import InputError
+from clinrex.text.units import usual_spelling
 
 Pick = Literal["first", "last", "lowest", "highest", "nearest"]
 
@@ -119,15 +120,19 @@ def summary(findings: Iterable[Finding], choice: Choice, bands: Bands | None) ->
     """
     patients: dict[tuple[str, str | None], dict[tuple[str, str], _Series]] = {}
     labels: dict[str | None, set[str]] = {}
+    spellings: dict[str, str | None] = {}
+    failed: Counter[tuple[str, str | None]] = Counter()
     classifiers = set()
     for finding in findings:
         its = patients.setdefault((finding.group, finding.model), {})
+        if finding.failed:
+            failed[finding.group, finding.model] += 1
         if finding.is_class:
             classifiers.add(finding.model)
         if finding.label is not None:
-            key = (finding.label, (finding.unit or "").casefold())
+            key = (finding.label, usual_spelling(finding.unit or ""))
             if key not in its:
-                its[key] = _Series(finding.unit)
+                its[key] = _Series(spellings.setdefault(key[1], finding.unit))
                 labels.setdefault(finding.model, set()).add(finding.label)
             its[key].add(finding, choice)
     if bands:
@@ -141,9 +146,10 @@ def summary(findings: Iterable[Finding], choice: Choice, bands: Bands | None) ->
             else:
                 found = [{"label": label} | _cells(its[label, unit], choice, bands) for label, unit in its]
                 found += [{"label": label} for label in labels.get(model, set()) - {key[0] for key in its}]
+            unread = f"{failed[group, model]} of the notes failed" if failed[group, model] else None
             # A patient who was read and had nothing still belongs in the denominator.
             for cells in sorted(found, key=lambda cells: (cells["label"], cells.get("unit") or "")) or [{}]:
-                yield head | cells
+                yield head | cells | {"caveat": _joined(cells.get("caveat"), unread)}
 
     return rows()
 

@@ -36,12 +36,14 @@ def in_order(
     This process is one of the workers. It takes an item whenever the others have enough, so
     nothing waits for them to start, and the more it has to read and write, the less it takes.
     """
-    began = time.monotonic()
+    began = 0.0
     pending: deque[Future[Result]] = deque()
     pool, children = None, 0
     with ExitStack() as stack:
         for number, item in enumerate(items):
-            if workers is None and time.monotonic() - began > ALONE_SECONDS:
+            if number <= 1:  # The first item pays for warming up, so it says little of the rest.
+                began = time.monotonic()
+            elif workers is None and time.monotonic() - began > ALONE_SECONDS:
                 from joblib import cpu_count  # It knows of a container's quota.
 
                 workers = min(cpu_count(), MOST_WORKERS)
