@@ -9,7 +9,7 @@ from clinrex.evaluation.intervals import groups_of
 from clinrex.evaluation.scoring import DEFAULT_FOLDS, quiet
 from clinrex.text.records import Example, Span
 
-SURE = 0.8
+SURE = 0.7
 """The least confidence at which a model's contradiction is worth a person's time."""
 
 

@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import Any
 
 from clinrex.formats.cells import as_name, key_of, restored
+from clinrex.text.examples import NO_VALUE
 
-_NO_VALUE = {"none", "n/a", "n.a", "-", "–", "—", "no value", "not found", "not stated", "not reported"}
 # How R, pandas and SQL write a cell that nobody filled.
 _BLANK = {"NA", "NaN", "nan", "NULL", "<NA>"}
 # As a spreadsheet saves a number from a column in the Scientific format.
@@ -35,7 +35,7 @@ def entry(cell: Any) -> str | None:
         return None
     if _EXPONENT.fullmatch(text):
         return f"{Decimal(text).normalize():f}"
-    return "" if key_of(text).rstrip(".") in _NO_VALUE else restored(text)
+    return "" if key_of(text).rstrip(".") in NO_VALUE else restored(text)
 
 
 def is_date(cell: Any) -> bool:
