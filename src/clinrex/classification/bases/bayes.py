@@ -32,7 +32,8 @@ def train(notes: Notes) -> TrainedBase:
     if split := validation_split(notes):
         alpha = GRID[best([predict(*split, each) for each in GRID], notes.labels[split[1]])]
     return TrainedBase(
-        fit(np.arange(len(notes.labels)), alpha), held_out(notes, lambda *split: predict(*split, alpha))
+        fit(np.arange(len(notes.labels)), alpha),
+        held_out(notes, lambda rest, fold: predict(rest, fold, alpha)),
     )
 
 

@@ -64,21 +64,15 @@ def grown(forest: Any, matrix: csr_array, rows: Array, notes: Notes) -> Trees:
         stands = _standing(left.tolist(), right.tolist(), enough.tolist())
         kept = np.flatnonzero(stands == np.arange(len(stands)))
         inner, outer = kept[left[kept] >= 0], kept[left[kept] < 0]
-        if not len(kept):
+        if not len(kept):  # No leaf has enough, so the root becomes one.
             stands[0], outer = 0, np.zeros(1, np.intp)
         number = np.zeros(len(stands), np.int32)
-        number[inner], number[outer] = (
-            split_count + np.arange(len(inner)),
-            ~(leaf_count + np.arange(len(outer))),
-        )
+        number[inner] = split_count + np.arange(len(inner))
+        number[outer] = ~(leaf_count + np.arange(len(outer)))
         split_count, leaf_count = split_count + len(inner), leaf_count + len(outer)
         number = number[stands]
         roots.append(number[0])
-        splits.append(
-            np.column_stack(
-                (tree.feature[inner], tree.threshold[inner], number[left[inner]], number[right[inner]])
-            )
-        )
+        splits.append(np.column_stack((tree.feature, tree.threshold, number[left], number[right]))[inner])
         leaves.append(tree.value[outer, 0])
     shares = by_class(np.concatenate(leaves), forest.classes_, len(notes.classes))
     return Trees(np.array(roots), np.concatenate(splits).astype(np.int32), shares.astype(np.float16))

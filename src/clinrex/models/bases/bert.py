@@ -89,10 +89,9 @@ class BertBase(Base):
     def _loaded(self) -> tuple[Any, Tokenizer]:
         """Built from the stored bytes alone, by a class that Transformers itself holds."""
         config = transformers.AutoConfig.for_model(**_inert(json.loads(self.contents["config.json"])))
+        kind: Any = transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING[type(config)]
         with quietly():
-            network, report = transformers.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING[
-                type(config)
-            ].from_pretrained(
+            network, report = kind.from_pretrained(
                 None,
                 config=config,
                 state_dict=safetensors.torch.load(self.contents["model.safetensors"]),

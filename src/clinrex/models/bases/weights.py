@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 from math import factorial, sqrt
+from operator import mul
 from typing import Any, Self
 
 import msgspec
@@ -27,10 +29,11 @@ def rbf_map(matrix: csr_array) -> csr_array:
     That kernel is a power series in `x·y`. The first power is the row itself, and the next three share one
     tensor sketch. The map is fixed by a seed and not by any notes, so no support vector has to be stored.
     """
-    product, total = 1, 0
-    for power, sketch in enumerate(_sketches(matrix.shape[1]), 1):
-        product = product * np.fft.rfft((matrix @ sketch).toarray())
-        total = total + (power > 1) * sqrt(2 ** (power - 1) / factorial(power)) * product
+    spectra = (np.fft.rfft((matrix @ sketch).toarray()) for sketch in _sketches(matrix.shape[1]))
+    products = enumerate(accumulate(spectra, mul), 1)
+    total = np.add.reduce(
+        [sqrt(2 ** (power - 1) / factorial(power)) * each for power, each in products if power > 1]
+    )
     return csr_array(hstack([matrix, csr_array(np.fft.irfft(total))]))
 
 
