@@ -167,6 +167,16 @@ REFERENCES = _listed(
     "normale, normali, riferimento, norme"
 )
 CONTRASTS = _listed("but, however, although, though, except, pero, aunque, salvo, excepto, ma, mas, aber")
+BODY_PARTS = _listed(
+    "head, brain, cerebral, skull, eye, eyes, ear, neck, throat, thyroid, chest, thoracic, breast, lung, "
+    "lungs, lobe, pleura, pleural, rib, ribs, abdomen, abdominal, liver, hepatic, spleen, stomach, gastric, "
+    "pancreas, pancreatic, bowel, colon, rectum, peritoneal, kidney, kidneys, renal, adrenal, bladder, "
+    "prostate, uterus, ovary, ovarian, pelvis, pelvic, spine, spinal, vertebra, vertebrae, vertebral, bone, "
+    "bones, bony, osseous, skeletal, skin, node, nodes, nodal, pulmonary, shoulder, arm, hand, hip, leg, "
+    "knee, foot, cabeza, cerebro, cerebrales, ojo, cuello, tórax, mama, pulmón, pulmonar, pulmonares, "
+    "hígado, hepática, hepáticas, bazo, estómago, riñón, vejiga, próstata, útero, ovario, columna, hueso, "
+    "ósea, óseas, piel, ganglio, ganglios, brazo, mano, cadera, pierna, rodilla, pie"
+)
 EMPTY_BOXES = _listed("[], [_], [__], (), (_), ☐, □, ○")
 TICKED_BOXES = _listed("[x], (x), [✓], [✔], [√], [*], (*), _x_, ☑, ☒, ■, ✓, ✔")
 STOPS = _listed("., ;, !, ?")
@@ -196,6 +206,7 @@ TERMS: dict[str, tuple[str, ...]] = {
     "relative": RELATIVES,
     "reference": REFERENCES,
     "contrast": CONTRASTS,
+    "body part": BODY_PARTS,
     "empty box": EMPTY_BOXES,
     "ticked box": TICKED_BOXES,
     "stop": STOPS,

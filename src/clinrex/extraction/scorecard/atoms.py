@@ -28,6 +28,7 @@ _CLASSES = (
     "negation",
     "intention",
     "reference",
+    "body part",
 )
 _CUTS = (1, 2, 5, 10, 20, 50, 100, 200, 1000, 1900, 2100, 10000)
 """Round numbers, and the years. They do not depend on the data, so they tell nothing about it."""

@@ -106,7 +106,8 @@ class Index:
         yield _Template(next_to, parts, [atoms.spacing[edges]])
         yield _Template(next_to, parts, [atoms.word[at[:, 0]]])
         yield _Template(next_to, parts, [atoms.ending[at[:, 0]]])
-        yield _Template(next_to, parts, [atoms.shape[at[:, 0]], atoms.shape[at[:, 1]]][::outward])
+        for view in (atoms.shape, atoms.word):
+            yield _Template(next_to, parts, [view[at[:, 0]], view[at[:, 1]]][::outward])
         numbers = atoms.is_number[at]
         for gap, within in (
             (_NEAR, at[:, : _NEAR.most + 1] > 0),

@@ -18,10 +18,33 @@ from clinrex.rules.scan import Array
 
 DEFAULT_MAX_RULES = 150
 
-# One setting for all data, chosen by cross-validation on the training sets of sixteen public tasks.
-_RIDGE, _STOCK_RIDGE, _LASSO = 0.6, 0.3, 0.12
 _ENOUGH_HELD_OUT = 100
 """Folds are held out until they have had this many values."""
+
+
+class _Style(NamedTuple):
+    """How many rules to keep, and how tightly the learned conditions are held. The penalties were chosen by
+    cross-validation on the training sets of sixteen public tasks.
+    """
+
+    most: int = DEFAULT_MAX_RULES
+    ridge: float = 0.6
+    lasso: float = 0.12
+
+
+_BRIEF = _Style(most=90, ridge=0.06, lasso=0.4)
+"""A few strong conditions rather than many weak ones. It reads better, and costs little on regular notes."""
+
+
+class _Trial(NamedTuple):
+    """What unseen examples gave: a row of points, lead and rightness for each value, and how many were labelled."""
+
+    found: Array
+    labelled: int
+
+    @property
+    def mistakes(self) -> int:
+        return len(self.found) + self.labelled - 2 * int(self.found[:, 2].sum())
 
 
 class _Reduced(NamedTuple):
@@ -33,28 +56,27 @@ class _Reduced(NamedTuple):
 
 
 def learn(corpus: Corpus, label: str, max_rules: int | None) -> Learned:
-    problem, most = Problem(corpus, label), max_rules or DEFAULT_MAX_RULES
-    bias, rules = _as_printed(problem, label, _reduced(problem, np.ones(len(corpus.examples), bool), most))
+    problem, style = Problem(corpus, label), _Style(max_rules or DEFAULT_MAX_RULES)
     # F1 is best a little under even odds, and further under where few labels leave most wordings unseen.
     lean = -round(POINTS_PER_LOGIT * (0.3 + 10 / (len(problem.value_first) + 5)))
-    held_out = _held_out(problem, most, lean) - [bias, 0, 0]
-    return Learned(
-        problem.language,
-        rules,
-        lean - bias,
-        held_out,
-        Calibration(bias / POINTS_PER_LOGIT, 1 / POINTS_PER_LOGIT, 0, 1000),
-    )
+    trial = _tried(problem, style, lean)
+    if not max_rules and trial.labelled >= _ENOUGH_HELD_OUT and trial.mistakes <= 0.1 * trial.labelled:
+        brief = _tried(problem, _BRIEF, lean)
+        if brief.mistakes <= trial.mistakes + 0.03 * trial.labelled:
+            style, trial = _BRIEF, brief
+    bias, rules = _as_printed(problem, label, _reduced(problem, np.ones(len(corpus.examples), bool), style))
+    expected = Calibration(bias / POINTS_PER_LOGIT, 1 / POINTS_PER_LOGIT, 0, ceiling=1000)
+    return Learned(problem.language, rules, lean - bias, trial.found - [bias, 0, 0], expected)
 
 
-def _reduced(problem: Problem, examples: Array, most: int) -> _Reduced:
+def _reduced(problem: Problem, examples: Array, style: _Style) -> _Reduced:
     example_at = problem.corpus.example_at
     rows = np.flatnonzero(examples[example_at[problem.first]])
     contests = problem.contests.only(np.flatnonzero(examples[example_at[problem.cores]]), rows)
     parts = problem.parts[rows]
     used = np.flatnonzero(np.bincount(parts.indices))
     factors = parts[:, used], problem.fires[used]
-    penalty = _penalty(problem, contests.wanted @ factors[0] @ factors[1])
+    penalty = _penalty(problem, style, contests.wanted @ factors[0] @ factors[1])
     weights = fit(factors, contests, penalty, steps=25)
 
     # The few rules learn mostly from the many conditions, which pass on less noise than the labels do.
@@ -64,20 +86,20 @@ def _reduced(problem: Problem, examples: Array, most: int) -> _Reduced:
     columns = np.union1d(0, np.flatnonzero(np.abs(weights) > 0.02))
     fires, frames = factors[0] @ factors[1][:, columns], problem.frames(columns)
     merged = reduce(
-        fires, contests, penalty.only(columns), weights[columns], frames, most, problem.lengths[columns]
+        fires, contests, penalty.only(columns), weights[columns], frames, style.most, problem.lengths[columns]
     )
     return _Reduced(merged, columns, contests)
 
 
-def _penalty(problem: Problem, positives: Array) -> Penalty:
+def _penalty(problem: Problem, style: _Style, positives: Array) -> Penalty:
     """Common conditions overlap most, so each is held more tightly, as dropout would hold it."""
-    learned = np.arange(len(positives)) >= problem.given
+    learned, common = np.arange(len(positives)) >= problem.given, 1 + positives / 5
     prior = np.zeros(len(positives))
     prior[: problem.given] = problem.given_points / POINTS_PER_LOGIT
-    ridge = np.where(learned, _RIDGE, _STOCK_RIDGE) * (1 + positives / 5) ** 0.7
+    ridge = np.where(learned, style.ridge, 0.3) * common**0.7
     ridge[0] = 0.1
-    ridge[1 : CUE_COUNT + 1] *= 1 - 0.97 / (1 + positives[1 : CUE_COUNT + 1] / 5)
-    return Penalty(prior, ridge, learned * _LASSO)
+    ridge[1 : CUE_COUNT + 1] *= 1 - 0.9 / common[1 : CUE_COUNT + 1] ** 0.1
+    return Penalty(prior, ridge, learned * style.lasso * common**0.5)
 
 
 def _as_printed(problem: Problem, label: str, reduced: _Reduced) -> tuple[int, list[Rule]]:
@@ -98,8 +120,7 @@ def _as_printed(problem: Problem, label: str, reduced: _Reduced) -> tuple[int, l
     return bias, sorted(counted, key=lambda rule: -abs(rule.points))
 
 
-def _held_out(problem: Problem, most: int, threshold: int) -> Array:
-    """For each value found in unseen examples: its points, its lead and whether it is right."""
+def _tried(problem: Problem, style: _Style, threshold: int) -> _Trial:
     corpus = problem.corpus
     values = np.bincount(corpus.example_at[problem.value_first], minlength=len(corpus.examples))
     fold_of = folds(corpus.groups, 4, values > 0)
@@ -107,7 +128,7 @@ def _held_out(problem: Problem, most: int, threshold: int) -> Array:
     for fold in np.unique(fold_of):
         if judged >= _ENOUGH_HELD_OUT or (fold_of == fold).all():
             break
-        merged, columns, _ = _reduced(problem, fold_of != fold, most)
+        merged, columns, _ = _reduced(problem, fold_of != fold, style)
         rows = np.flatnonzero(fold_of[corpus.example_at[problem.first]] == fold)
         fires = merged.fires_in(problem.parts[rows] @ problem.fires[:, columns])
         points = np.round(fires @ merged.weights * POINTS_PER_LOGIT).astype(int)
@@ -118,4 +139,4 @@ def _held_out(problem: Problem, most: int, threshold: int) -> Array:
         ]
         found += [(won[0], lead, *won[3]) for won, lead in winners(candidates, threshold)]
         judged += values[fold_of == fold].sum()
-    return np.array(found, int).reshape(-1, 3)
+    return _Trial(np.array(found, int).reshape(-1, 3), judged)

@@ -105,6 +105,8 @@ _CUES = """
 -2  preceded by {negation} {up to 8 words, no number, no stop, no contrast, no line break}
 -2  preceded by {intention} {up to 8 words, no number, no stop, no contrast, no line break}
 -1  preceded by {reference} {up to 3 words, no number, no stop}
+ 0  preceded by {body part} {up to 6 words, no number, no stop, no line break}
+ 0  followed by {up to 3 words, no number, no stop, no line break, no negation} {body part}
  0  followed by {up to 3 words, no number, no stop, no line break} {negation}
  0  followed by {up to 3 words, no number, no stop, no line break} {intention}
 """
