@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -22,11 +22,14 @@ from clinrex.rules.scan import Array, Vocabulary, scan
 from clinrex.text.keywords import DEFAULT_WINDOW, as_keywords
 from clinrex.text.records import Decision, Example
 
+if TYPE_CHECKING:
+    from clinrex.models.explain import Explanation
+
 METHODS = ("scorecard", "fallback")
 BASES = ("linear", "svm", "nb", "rf", "bert", "none")
 ENOUGH_WITHOUT_KEYWORD = 10
 """So many training groups must lack a keyword before a note that lacks one gets a class."""
-MOST_CLASSES = 200
+MOST_CLASSES = 100
 
 _log = logging.getLogger("clinrex")
 
@@ -34,7 +37,7 @@ _log = logging.getLogger("clinrex")
 class Classifier(ClassifierMixin, BaseEstimator):
     """Learns to put notes in classes. A scikit-learn estimator; after `fit`, the trained model is `model_`.
 
-    >>> texts = [f"{who} {what}." for who in ("He", "She", "Pt", "Mum") for what in ("smokes", "never smoked")]
+    >>> texts = [f"{who} {did}" for who in ("He", "She", "Pt", "Mum") for did in ("smokes", "never smoked")]
     >>> classifier = Classifier().fit(texts, ["smoker", "never"] * 4)
     >>> classifier.classify("Dad never smoked").label
     'never'
@@ -117,7 +120,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         """A row for each note, with the probability of each of the `classes_`."""
-        return self._fitted().predict_proba(X)
+        return self._fitted().predict_proba(_texts(X))
 
     def classify(self, text: str) -> Decision:
         """The class of one note, with its confidence and the rules that fired."""
@@ -126,6 +129,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def classify_many(self, texts: Iterable[str]) -> list[Decision]:
         """The same for each note: the fast path."""
         return self._fitted().classify_many(texts)
+
+    def explain(self, text: str) -> "Explanation":
+        """Why a note gets its class."""
+        return self._fitted().explain(text)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         self._fitted().save(path)
@@ -171,9 +178,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
             from clinrex.classification import fallback
 
             return fallback.learn(notes, base, self.max_rules)
-        from clinrex.classification import scorecard
+        from clinrex.classification.scorecard import learner
 
-        return scorecard.learn(notes, base, self.max_rules)
+        return learner.learn(notes, base, self.max_rules)
 
 
 def _columns(X: Any, y: Any, groups: Any) -> tuple[list[str], list[Any], list[Any] | None]:
@@ -182,12 +189,17 @@ def _columns(X: Any, y: Any, groups: Any) -> tuple[list[str], list[Any], list[An
         if not all(isinstance(each, Example) for each in X):
             raise InputError("there are no labels. Call fit(texts, labels), or fit(examples).")
         y, groups = [each.label for each in X], [each.group for each in X] if groups is None else groups
-    texts = as_texts(X)
+    texts = _texts(X)
     return (
         texts,
         _cells(y, "labels", len(texts)),
         None if groups is None else _cells(groups, "groups", len(texts)),
     )
+
+
+def _texts(X: Any) -> list[str]:
+    """A step of a pipeline may hand on the texts as a table of one column."""
+    return as_texts(X[:, 0] if isinstance(X, np.ndarray) and X.shape[1:] == (1,) else X)
 
 
 def _cells(column: Any, name: str, count: int) -> list[Any]:
@@ -219,7 +231,7 @@ def _numbered(labels: list[Any]) -> tuple[Array, Array]:
     if len(classes) > MOST_CLASSES or 20 < len(labels) < len(classes) * 1.25:
         raise InputError(
             f"{len(labels)} notes have {len(classes)} different classes. A classifier learns up to "
-            f"{MOST_CLASSES}, from several notes each. Check the label column; for values, train an extractor."
+            f"{MOST_CLASSES}, from several notes each. Check the label column, or train an extractor."
         )
     return classes, numbers
 

@@ -33,7 +33,9 @@ class _Block(NamedTuple):
 
     def stored(self, weights: Array) -> Features:
         whole = (weights.T * self.rarity * self.length * _WEIGHT_STEPS).round().astype(int)
-        return Features(self.names, (self.rarity**2 * _SIZE_STEPS).round().astype(int).tolist(), whole.tolist())
+        return Features(
+            self.names, (self.rarity**2 * _SIZE_STEPS).round().astype(int).tolist(), whole.tolist()
+        )
 
 
 def train(notes: Notes) -> TrainedBase:
@@ -100,7 +102,9 @@ def _blocks(notes: Notes) -> list[_Block]:
     numbers: dict[str, int] = {}
     spelt = [[numbers.setdefault(gram, len(numbers)) for gram in grams(word)] for word in words]
     spelling = _ones(
-        np.repeat(np.arange(len(words)), list(map(len, spelt))), np.concatenate(spelt), (len(words), len(numbers))
+        np.repeat(np.arange(len(words)), list(map(len, spelt))),
+        np.concatenate(spelt),
+        (len(words), len(numbers)),
     )
     return [
         block(words, TOKENS, tokens),

@@ -60,6 +60,10 @@ class ClassifierModel(Model[Decision]):
         by_class = [each for each in (*self.blend, self.no_keyword) if isinstance(each, tuple)]
         if {len(each) for each in (*by_class, set(self.classes))} != {len(self.classes)}:
             raise InputError("each class must be listed once, with one entry in `blend` and `no_keyword`.")
+        if self.no_keyword is not None and not any(self.no_keyword):
+            raise InputError(
+                "`no_keyword` has each class's share, so they cannot all be 0. For none, write null."
+            )
         for rule in self.rules:
             if rule.label not in self.classes:
                 raise InputError(f"rule {rule.id}: its class is not one of: {', '.join(self.classes)}.")

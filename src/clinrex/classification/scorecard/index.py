@@ -23,6 +23,7 @@ FAMILY_LETTERS = range(4, 13)
 SIGN_COST = 1.5
 KEYWORD_COST = 0.8
 ENDING_COST = 1.4
+SHORT_COST = 0.3
 PAIR_COST = 0.25
 GAP_COST = 0.4
 
@@ -142,20 +143,29 @@ class Index:
 
     def _families(self, name_of: Callable[[str, int], str], cost: float) -> Found:
         """Each set of words that begin or end alike, named by all the letters that they share."""
-        tokens = self.notes.tokens
+        tokens, folded = self.notes.tokens, self.notes.tokens.vocabulary.words
         members = defaultdict(list)
-        for at, word in enumerate(tokens.vocabulary.words):
+        for at, word in enumerate(folded):
             for size in FAMILY_LETTERS[: max(len(word) - FAMILY_LETTERS.start + 1, 0) * word.isalpha()]:
                 members[name_of(word, size)].append(at)
-        by_words = {tuple(words): name for name, words in members.items() if len(words) > 1}
-        names = list(by_words.values())
+        by_words = {tuple(words): len(name) - 1 for name, words in members.items() if len(words) > 1}
+        named = list(by_words.items())
+
+        def parts(family: int) -> Parts:
+            words, size = named[family]
+            spelt = self.notes.word(words[0]).text
+            # Accents are kept for the reader, unless they are loose ones, which would shift the letters.
+            return (
+                Family(name_of(spelt if len(spelt) == len(folded[words[0]]) else folded[words[0]], size)),
+            )
+
         pairs = sorted((word, family) for family, words in enumerate(by_words) for word in words)
         words, families = np.array(pairs, np.intp).reshape(-1, 2).T
-        counts = np.bincount(words, minlength=len(tokens.vocabulary.words))
+        counts = np.bincount(words, minlength=len(folded))
         sizes = counts[tokens.ids]
         found = at_tokens(
-            lambda family: (Family(names[family]),),
-            np.full(len(names), cost),
+            parts,
+            np.array([cost + SHORT_COST * (size == FAMILY_LETTERS.start) for _, size in named]),
             families[ranges((np.cumsum(counts) - counts)[tokens.ids], sizes)],
             np.repeat(np.arange(len(tokens)), sizes),
         )

@@ -19,6 +19,7 @@ from clinrex.rules.scan import Array
 
 SLOT_COST = 3
 RANGE_COST = 0.4
+DOUBTFUL_RANGE_COST = 0.7
 MOST_TRIED = 200
 MOST_LADDERS = 20
 MOST_CUTS = 5
@@ -26,7 +27,6 @@ MOST_STEPS = 120
 MOST_WORDS = 5
 LEAST_GAIN = -6
 JOIN_GAIN = 2
-IMPURE = 0.0
 
 
 class _Ladder(NamedTuple):
@@ -41,6 +41,12 @@ class _Ladder(NamedTuple):
     notes: Array
     gains: Array
     cost: float
+    beyond_chance: bool
+
+    def adds_to(self, known: Array) -> float:
+        """What it is worth, given the gains that other ladders already have on each note."""
+        had = known[self.notes]
+        return np.where(had > 0, np.maximum(self.gains - had, 0), self.gains).sum() - self.cost
 
 
 class Ladders:
@@ -53,16 +59,17 @@ class Ladders:
 
     def candidates(self, train: Array) -> Candidates:
         """Each band of each ladder that these notes bear out, and all that lies above and below each cut."""
-        slots, made, fired = self.slots, [], []
+        slots, made, fired, cost = self.slots, [], [], []
         for ladder in _Search(self.notes, slots, self._highest, train).ladders():
-            rows, cuts = slots.rows(ladder.slots), ladder.cuts
+            rows, cuts = slots.rows(ladder.slots), sorted(set(ladder.cuts))
             bounds = [*pairwise([None, *cuts, None]), *((cut, None) for cut in cuts)]
             for low, high in dict.fromkeys([*bounds, *((None, cut) for cut in cuts)]):
                 made.append((ladder.slots, Range(low, high)))
+                cost.append(RANGE_COST if ladder.beyond_chance else DOUBTFUL_RANGE_COST)
                 within = ((low or 0) <= slots.value[rows]) & (slots.value[rows] < (high or inf))
                 fired.append(np.bincount(slots.note[rows[within]], minlength=len(train)) > 0)
         fires = csr_array(np.array(fired, bool).reshape(-1, len(train)), dtype=float)
-        return Candidates(lambda at: slots.parts(*made[at]), np.full(len(made), RANGE_COST), fires)
+        return Candidates(lambda at: slots.parts(*made[at]), np.array(cost), fires)
 
 
 class _Search:
@@ -78,9 +85,10 @@ class _Search:
         self._cost = SLOT_COST * slots.cost[self._ids]
         counts = np.bincount(notes.labels[train], minlength=len(notes.classes)) + 1
         self._prior = counts / counts.sum()
-        sizes = np.arange(train.sum() + 1)[:, None]
-        self._by_class = gammaln(sizes + self._prior) - gammaln(self._prior) - sizes * np.log(self._prior)
-        self._by_size = gammaln(sizes[:, 0] + 1)
+        # The two parts of a Dirichlet-multinomial likelihood, over the likelihood under the prior alone.
+        sizes, prior = np.arange(train.sum() + 1), self._prior[:, None]
+        self._by_class = gammaln(sizes + prior) - gammaln(prior) - sizes * np.log(prior)
+        self._by_size = gammaln(sizes + 1)
 
     def ladders(self) -> list[_Ladder]:
         uncut, once = self._first_cuts()
@@ -90,28 +98,27 @@ class _Search:
             same = self._note[rows].tobytes() + self._value[rows].tobytes()
             if once[slot] > uncut[slot] + 1 and same not in tried:
                 tried[same] = self._ladder([slot])
-        chosen = self._covering([ladder for ladder in tried.values() if ladder])
-        while self._join_one(chosen, uncut):
-            pass
+        chosen = self._joined(self._covering([ladder for ladder in tried.values() if ladder]), uncut)
         return [ladder._replace(slots=self._ids[ladder.slots].tolist()) for ladder in chosen]
 
-    def _evidence(self, counts: Array) -> Array:
-        """How much likelier notes with these counts by class are with a mix of classes of their own."""
-        return self._by_class[counts, np.arange(len(self._prior))].sum(-1) - self._by_size[counts.sum(-1)]
-
-    def _running(self, labels: Array) -> Array:
-        counts = np.zeros((len(labels) + 1, len(self._prior)), np.int32)
-        counts[np.arange(1, len(counts)), labels] = 1
-        return counts.cumsum(axis=0, out=counts)
+    def _evidence(self, labels: Array, first: Array, stop: Array) -> Array:
+        """How much likelier each run of these labels is if it has a mix of classes of its own."""
+        evidence = -self._by_size[stop - first]
+        for label, by_count in enumerate(self._by_class):
+            running = np.concatenate(([0], np.cumsum(labels == label)))
+            evidence += by_count[running[stop] - running[first]]
+        return evidence
 
     def _first_cuts(self) -> tuple[Array, Array]:
         """The evidence for every slot at once: with no cut, and with its best single cut."""
-        running = self._running(self._label)
         cuts = np.flatnonzero((np.diff(self._value) > 0) & (np.diff(self._slot) == 0)) + 1
-        edges, slots, once = running[self._bounds], self._slot[cuts], np.full(len(self._ids), -inf)
-        below, above = running[cuts] - edges[slots], edges[slots + 1] - running[cuts]
-        np.maximum.at(once, slots, self._evidence(below) + self._evidence(above))
-        return np.maximum(self._evidence(np.diff(edges, axis=0)), 0), once
+        slots = self._slot[cuts]
+        first = np.concatenate((self._bounds[slots], cuts, self._bounds[:-1]))
+        stop = np.concatenate((cuts, self._bounds[slots + 1], self._bounds[1:]))
+        below, above, uncut = np.split(self._evidence(self._label, first, stop), [len(cuts), 2 * len(cuts)])
+        once = np.full(len(self._ids), -inf)
+        np.maximum.at(once, slots, below + above)
+        return np.maximum(uncut, 0), once
 
     def _ladder(self, slots: list[int]) -> _Ladder | None:
         """The best cuts, by dynamic programming. There is a band for each class at most, or three."""
@@ -119,10 +126,8 @@ class _Search:
         rows = rows[np.argsort(-self._value[rows], kind="stable")]
         rows = rows[np.sort(np.unique(self._note[rows], return_index=True)[1])[::-1]]
         values, labels = self._value[rows], self._label[rows]
-        steps = np.concatenate(([0], np.flatnonzero(np.diff(values)) + 1, [len(rows)]))
-        running = self._running(labels)
-        steps = _thinned(steps, running)
-        bands = self._evidence(np.maximum(running[steps] - running[steps, None], 0))
+        steps = _steps(values, labels)
+        bands = self._evidence(labels, steps[:, None], np.maximum(steps, steps[:, None]))
         bands[steps - steps[:, None] < 2] = -inf
         per_cut = 1 + np.log(len(steps) - 1) / 2
         reached, came_from, totals = bands[0], [], []
@@ -132,19 +137,21 @@ class _Search:
             came_from.append(ways.argmax(axis=0))
             totals.append(reached[-1])
         cost = self._cost[slots[0]]
-        if max(totals) - max(bands[0, -1], 0) < cost - SLOT_COST + 1:
+        from_cuts = max(totals) - max(bands[0, -1], 0)
+        if from_cuts < cost - SLOT_COST + 1:
             return None
         path = [len(steps) - 1]
         for before in came_from[np.argmax(totals) :: -1]:
             path.insert(0, before[path[0]])
         bounds = steps[[0, *path]]
-        counts = np.diff(running[bounds], axis=0)
+        counts = np.array(
+            [np.bincount(band, minlength=len(self._prior)) for band in np.split(labels, bounds[1:-1])]
+        )
         says = np.log((counts + self._prior) / (counts.sum(axis=1, keepdims=True) + 1) / self._prior)
         gains = says[np.repeat(np.arange(len(counts)), np.diff(bounds)), labels]
         cuts = [roundest(values[at - 1], values[at], self._slots.common) for at in bounds[1:-1]]
-        if None in cuts:
-            return None
-        return _Ladder(slots, cuts, says, self._note[rows], gains, gains.sum() - max(totals) + cost)
+        cost += gains.sum() - max(totals)
+        return _Ladder(slots, cuts, says, self._note[rows], gains, cost, from_cuts > np.log(len(self._ids)))
 
     def _explained(self, ladders: list[_Ladder]) -> Array:
         best = np.zeros(len(self._notes.labels))
@@ -157,71 +164,77 @@ class _Search:
         chosen: list[_Ladder] = []
         while ladders and len(chosen) < MOST_LADDERS:
             known = self._explained(chosen)
-            added = [
-                np.where(had > 0, np.maximum(ladder.gains - had, 0), ladder.gains).sum()
-                - ladder.cost
-                + IMPURE * (ladder.gains + np.log(self._prior[self._notes.labels[ladder.notes]])).sum()
-                for ladder in ladders
-                for had in [known[ladder.notes]]
-            ]
+            added = [ladder.adds_to(known) for ladder in ladders]
             if max(added) < LEAST_GAIN:
                 break
             chosen.append(ladders.pop(int(np.argmax(added))))
         return chosen
 
-    def _join_one(self, chosen: list[_Ladder], uncut: Array) -> bool:
-        """Let one more word stand in a ladder that fits its numbers, as `na` does beside `sodium`."""
-        shapes = self._slots.shape[self._ids]
-        owner = {slot: ladder for ladder in chosen for slot in ladder.slots}
-        known = self._explained(chosen)
-        best, joins = float(JOIN_GAIN), None
-        for at, ladder in enumerate(chosen):
-            if len(ladder.slots) == MOST_WORDS or not self._slots.can_join(self._ids[ladder.slots[0]]):
-                continue
-            alike = np.flatnonzero(shapes == shapes[ladder.slots[0]])
-            rows = np.arange(self._bounds[alike[0]], self._bounds[alike[-1] + 1])
-            rows = rows[np.bincount(ladder.notes, minlength=len(known))[self._note[rows]] == 0]
-            said = ladder.says[np.searchsorted(ladder.cuts, self._value[rows], "right"), self._label[rows]]
-            gains = np.bincount(self._slot[rows], said, len(uncut))
-            rivals = np.maximum(uncut, np.bincount(self._slot[rows], known[self._note[rows]], len(uncut)))
-            for slot, its in owner.items():
-                rivals[slot] = max(its.gains.sum() - its.cost, uncut[slot]) if len(its.slots) == 1 else inf
-            gains = gains - rivals - (self._cost - self._cost.min())
-            slot = int(gains.argmax())
-            if (
-                gains[slot] > best
-                and slot not in ladder.slots
-                and (wider := self._ladder([*ladder.slots, slot]))
-            ):
-                best, joins = gains[slot], (at, wider)
-        if joins:
-            at, chosen[at] = joins
-            chosen[:] = [each for each in chosen if each.slots != joins[1].slots[-1:]]
-        return joins is not None
+    def _joined(self, ladders: list[_Ladder], uncut: Array) -> list[_Ladder]:
+        """Let further words stand in the ladder that best fits their numbers, as `na` does beside `sodium`."""
+        offers = [self._offers(ladder, uncut) for ladder in ladders]
+        while True:
+            known = self._explained(ladders)
+            # A word that has a ladder of its own gives that up, and one that has joined a ladder stays.
+            alone = {
+                slot: ladder.gains.sum() - ladder.cost if len(ladder.slots) == 1 else inf
+                for ladder in ladders
+                for slot in ladder.slots
+            }
+            bids = [
+                (gain - max(uncut[slot], alone.get(slot, known[notes].sum())), at, slot)
+                for at, its in enumerate(offers)
+                for slot, (gain, notes) in its.items()
+            ]
+            gain, at, slot = max(bids, default=(0, 0, 0))
+            if gain <= JOIN_GAIN:
+                return ladders
+            del offers[at][slot]
+            if wider := self._ladder([*ladders[at].slots, slot]):
+                ladders[at], offers[at] = wider, self._offers(wider, uncut)
+                offers = [its for ladder, its in zip(ladders, offers, strict=True) if ladder.slots != [slot]]
+                ladders = [ladder for ladder in ladders if ladder.slots != [slot]]
+
+    def _offers(self, ladder: _Ladder, uncut: Array) -> dict[int, tuple[float, Array]]:
+        """The slots that fit a ladder best, each with what it would gain there and the notes it would add."""
+        first = self._ids[ladder.slots[0]]
+        if len(ladder.slots) == MOST_WORDS or not self._slots.has_one_word[first]:
+            return {}
+        alike = np.flatnonzero(self._slots.shape[self._ids] == self._slots.shape[first])
+        rows = np.arange(self._bounds[alike[0]], self._bounds[alike[-1] + 1])
+        rows = rows[~np.isin(self._note[rows], ladder.notes)]
+        slots = self._slot[rows]
+        said = ladder.says[np.searchsorted(ladder.cuts, self._value[rows], "right"), self._label[rows]]
+        gains = np.bincount(slots, said, len(uncut)) - (self._cost - self._cost.min())
+        fitting = np.flatnonzero(gains - uncut > JOIN_GAIN)
+        best = fitting[np.argsort(-gains[fitting], kind="stable")[:MOST_LADDERS]].tolist()
+        return {slot: (gains[slot], self._note[rows[slots == slot]]) for slot in best}
 
 
-def _thinned(steps: Array, running: Array) -> Array:
-    """Fewer places to try a cut: none within a run of one class, and then evenly spaced ones."""
+def _steps(values: Array, labels: Array) -> Array:
+    """Both ends, and the places to try a cut. If they are many, only some of those near a change of class."""
+    steps = np.concatenate(([0], np.flatnonzero(np.diff(values)) + 1, [len(values)]))
     if len(steps) <= MOST_STEPS:
         return steps
-    mixed = np.count_nonzero(running[steps[2:]] - running[steps[:-2]], axis=1) > 1
-    steps = steps[np.concatenate(([True], mixed, [True]))]
+    changes = np.concatenate(([0], np.cumsum(np.diff(labels) != 0)))
+    steps = steps[np.concatenate(([True], changes[steps[2:] - 1] > changes[steps[:-2]], [True]))]
     return steps[np.unique(np.linspace(0, len(steps) - 1, MOST_STEPS).astype(int))]
 
 
-def roundest(low: float, high: float, common: Array) -> float | None:
+def roundest(low: float, high: float, common: Array) -> float:
     """The plainest cut above `low` and not above `high`, and of two as plain the more central.
 
-    It has two significant digits at most, or is a value that many patients share, or that none has.
+    It is never precise enough to identify a number, and is `high` itself only if that is round or `common`.
 
-    >>> [roundest(low, high, np.array([101])) for low, high in [(32, 40), (37.4, 38.2), (100, 101), (1233, 1234)]]
-    [40.0, 38.0, 101.0, 1233.5]
+    >>> gaps = [(32, 40), (37.4, 38.2), (100, 101), (101, 102), (5550123, 5550124)]
+    >>> [roundest(low, high, np.array([101])) for low, high in gaps]
+    [40.0, 38.0, 101.0, 101.5, 5550000.0]
     """
     middle, top = (low + high) / 2, floor(log10(high))
-    for power in range(top + 1, -10, -1):
+    for power in range(top + 1, top - 3, -1):
         for step in (10.0**power, 10.0**power / 2):
-            near = (round((middle // step + more) * step, 10) for more in (0, 1))
+            near = (round((middle // step + more) * step, 12) for more in (0, 1))
             for cut in sorted(near, key=lambda cut: abs(cut - middle)):
                 if low < cut < high or (cut == high and (power >= top - 1 or cut in common)):
                     return float(cut)
-    return None
+    return float(f"{middle:.3g}")

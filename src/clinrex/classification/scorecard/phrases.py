@@ -11,9 +11,12 @@ from clinrex.rules.pattern import LINE_BREAK, NUMBER, SIGN, Gap
 from clinrex.rules.scan import Array
 from clinrex.rules.terms import term
 
-CUES = ("negation", "uncertainty", "past", "present", "relative", "intention", "ticked box", "empty box")
+CUES = ("negation", "uncertainty", "past", "present", "relative", "intention")
 """The lexicon's lists that change what a mention means. They need less evidence than any one word."""
 CUE_COST = 0.8
+BOXES = ("ticked box", "empty box")
+BOX_COST = 0.3
+"""A form's box says more than the words beside it, which stand there whatever the answer."""
 KINDS = ("unit", "time unit", "comparator", "frequency", "month")
 GAPS = (
     Gap(2, (term("stop"),)),
@@ -21,7 +24,6 @@ GAPS = (
     Gap(5, (term("stop"), term("contrast"))),
     Gap(12, (term("stop"), term("contrast"))),
 )
-SUBJECTS = 0
 
 
 class Candidates(NamedTuple):
@@ -51,6 +53,11 @@ def _shapes(index: Index) -> Iterator[Found]:
     single = together(plain, index.keywords, kinds, index.roots)
     yield single
     yield index.endings
+    boxes = index.matching([term(name) for name in BOXES], BOX_COST)
+    ticks = index.then(boxes, NO_GAP, single)
+    yield ticks
+    yield index.then(ticks, NO_GAP, single)
+    yield index.then(single, NO_GAP, boxes)
     edged = together(single, index.line_breaks)
     yield index.then(edged, NO_GAP, edged)
     yield index.then(index.then(plain, NO_GAP, plain), NO_GAP, plain)

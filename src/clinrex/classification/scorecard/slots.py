@@ -43,27 +43,29 @@ class Slots:
         values = np.array(
             [float(size(word)) if word[:1].isdecimal() else spelt.get(word, inf) for word in words]
         )
-        # An identifier can be too long to print as a cut, and anything above the highest cut is alike.
-        values[in_digits] = np.minimum(values[in_digits], LARGEST)
+        # A cut must be short enough to print, however long a number in the notes is.
+        values[in_digits] = np.minimum(values[in_digits], LARGEST).round(9)
         digits, numbers = _holes(in_digits[ids]), _holes(values[ids] < inf)
-        kinds = index.matching([term("unit"), term("time unit"), term("comparator")], 1)
         plain = index.words.where(~in_digits[index.words.pattern])
-        anchors = together(plain, index.any_keyword, index.keywords, index.roots, kinds)
+        anchors = together(plain, index.any_keyword, index.keywords, index.roots)
 
         def then(left: Found, gap: Gap, right: Found) -> Found:
             return index.then(left, gap, right, LEAST_GROUPS)
 
-        shapes = [
-            digits,
+        with_one_word = [
             then(anchors, _FIRST, digits),
             then(anchors, _ANY, digits),
             then(anchors, _BESIDE, digits),
             then(numbers, _BESIDE, anchors),
             then(digits, _NEAR, anchors),
-            then(index.line_breaks, _OPENING, digits),
             then(then(index.line_breaks, _OPENING, numbers), _BESIDE, anchors),
+        ]
+        others = [
+            digits,
+            then(index.line_breaks, _OPENING, digits),
             then(then(anchors, _NEAR, numbers), _BESIDE, anchors),
         ]
+        shapes = [*with_one_word, *others]
         found = together(*shapes)
         found = found.where(np.lexsort((values[ids[found.marks]], found.pattern)))
         self.cost, self._parts = found.cost, found.parts
@@ -73,6 +75,7 @@ class Slots:
             notes.example_at[found.marks],
             values[ids[found.marks]],
         )
+        self.has_one_word = self.shape < len(with_one_word)
         self._in_words = ~in_digits[ids[found.marks]]
         distinct, which = np.unique(values[ids[digits.first]], return_inverse=True)
         self.common = distinct[
@@ -81,10 +84,6 @@ class Slots:
 
     def rows(self, slots: Sequence[int]) -> Array:
         return np.concatenate([np.arange(*self.slot.searchsorted([slot, slot + 1])) for slot in slots])
-
-    def can_join(self, slot: int) -> bool:
-        """Whether it has one word that others could stand in for."""
-        return self.shape[slot] in range(1, 6) or self.shape[slot] == 7
 
     def parts(self, slots: Sequence[int], span: Range) -> Parts:
         """The pattern for a number of this size in any of these slots."""

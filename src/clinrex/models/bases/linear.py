@@ -82,7 +82,7 @@ class LinearBase(Base):
     grams: Features
 
     def probabilities(self, texts: Sequence[str], windows: Tokens) -> Array:
-        numbers, by_grams = self._tables.of(windows.vocabulary)
+        numbers, by_grams = self._tables.of(windows)
         read, pieces = np.unique(windows.piece_texts(), return_inverse=True)
         note_at, ids = np.repeat(pieces, np.diff(windows.borders)), windows.ids[1:]
         notes, words = distinct(note_at, ids)
@@ -144,19 +144,22 @@ class _Tables:
         self._met: WeakKeyDictionary[Vocabulary, tuple[Array, Array]] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
-    def of(self, vocabulary: Vocabulary) -> tuple[Array, Array]:
-        """For each token id: its row among the tokens, and the sum of the rows of its n-grams."""
-        unknown = len(self.tokens) - 1
+    def of(self, windows: Tokens) -> tuple[Array, Array]:
+        """By token id, for those in the windows: its row among the tokens, and the sum of its n-grams' rows."""
+        words = windows.vocabulary.words
         with self._lock:
-            numbers, sums = self._met.get(vocabulary) or (np.array([unknown]), self._grams[-1:])
-            if new := vocabulary.words[len(numbers) :]:
+            numbers, sums = self._met.get(windows.vocabulary) or (np.array([-1]), 0 * self._grams[:1])
+            if len(numbers) < len(words):
+                numbers = np.pad(numbers, (0, len(words)), constant_values=-1)
+                sums = np.pad(sums, ((0, len(words)), (0, 0)))
+            if len(new := np.unique(windows.ids[numbers.take(windows.ids) < 0])):
+                spelt = [words[at] for at in new.tolist()]
                 find, nothing = self._gram_rows.get, len(self._grams) - 1
-                rows = [[find(gram, nothing) for gram in grams(word)] for word in new]
-                heads = np.cumsum([0, *map(len, rows[:-1])])
+                rows = [[find(gram, nothing) for gram in grams(word)] for word in spelt]
                 found = self._grams.take(np.fromiter(chain.from_iterable(rows), np.intp), axis=0)
-                sums = np.concatenate((sums, np.add.reduceat(found, heads)))
-                numbers = np.append(numbers, [self._token_rows.get(word, unknown) for word in new])
-                self._met[vocabulary] = numbers, sums
+                sums[new] = np.add.reduceat(found, np.cumsum([0, *map(len, rows[:-1])]))
+                numbers[new] = [self._token_rows.get(word, len(self.tokens) - 1) for word in spelt]
+            self._met[windows.vocabulary] = numbers, sums
         return numbers, sums
 
     def pair_rows(self, numbers: Array) -> Array:
