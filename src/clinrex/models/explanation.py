@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import groupby
 from textwrap import shorten
 from typing import Literal, NamedTuple
@@ -49,7 +49,7 @@ class Finding(NamedTuple):
 class Explanation:
     """Why a model answered as it did on one note. Print it, or let a notebook display it."""
 
-    text: str = field(repr=False)
+    text: str
     summary: str
     findings: tuple[Finding, ...] = ()
 
