@@ -1,7 +1,7 @@
 """Labelling a pool: chosen items with the model's suggestion, and now and then a random one without."""
 
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from clinrex.curation.planning import FEWEST_CHECKS, Job, Plan
 from clinrex.curation.pool import Item, Pool, copies_of
@@ -13,8 +13,8 @@ BLIND_EVERY = 6
 
 # What one round of planning weighs, so that it takes as long for a million notes as for ten thousand.
 _MOST_TEMPLATES = 8_000
-_MOST_CHARACTERS = 2_000_000
-_COMMONEST = 1_000
+_MOST_CHARACTERS = 1_000_000
+_COMMONEST = 500
 
 
 class Labelling(Sitting):
@@ -50,42 +50,49 @@ class Labelling(Sitting):
         )
 
     def _choices(self) -> Iterator[tuple[str, str, int]]:
-        """The commonest templates that are still open, then a stretch of the others that moves each round."""
-        templates, done = self.pool.templates, self._done()
-        others = range(_COMMONEST, len(templates))
-        turn = len(self.file.entries) * _MOST_TEMPLATES % max(len(others), 1)
-        count = characters = 0
-        for at in chain(range(min(_COMMONEST, len(templates))), others[turn:], others[:turn]):
-            item = templates[at][0]
-            if item.key not in done:
-                yield item.key, item.text, len(templates[at])
-                count, characters = count + 1, characters + len(item.text)
-                if count >= _MOST_TEMPLATES or characters >= _MOST_CHARACTERS:
-                    return
+        """The commonest templates that are still open, then a stretch of the rest that moves each round."""
+        templates = self.pool.templates
+        common = [each for each in templates[:_COMMONEST] if len(each) > 1]
+        rest = templates[len(common) :]
+        turn = len(self.file.entries) * _MOST_TEMPLATES % max(len(rest), 1)
+        characters = 0
+        for item in islice(self._open(chain(common, rest[turn:], rest[:turn])), _MOST_TEMPLATES):
+            yield item.key, item.text, len(self.pool.template_of[item.key])
+            if (characters := characters + len(item.text)) >= _MOST_CHARACTERS:
+                return
 
-    def _done(self) -> set[str]:
-        """The first items of the templates that have been answered or skipped."""
-        return {template[0].key for template in map(self.pool.template_of.get, self.file.entries) if template}
+    def _open(self, templates: Iterable[list[Item]]) -> Iterator[Item]:
+        """An unseen item of each template. A blind answer closes none, as the model cannot learn from it."""
+        entries = self.file.entries
+        taught = (self.pool.template_of.get(key) for key, entry in entries.items() if not entry.blind)
+        closed = {template[0].key for template in taught if template}
+        for template in templates:
+            if template[0].key not in closed:
+                yield from islice((item for item in template if item.key not in entries), 1)
 
     def _next(self) -> Offer | None:
-        done, template_of = self._done(), self.pool.template_of
-        if len(done) == len(self.pool.templates):
+        entries, planned = self.file.entries, self.plan.order
+        item = next(
+            self._open(chain(map(self.pool.template_of.__getitem__, planned), self.pool.templates)), None
+        )
+        if item is None:
             return None
-        if len(self.file.entries) % BLIND_EVERY == BLIND_EVERY - 1:
-            # Any window may be drawn, so that common templates weigh as much as they will in a run.
-            item = next(item for item in self.pool.items if item.key not in self.file.entries)
-            return self._offer(item, blind=True)
-        unplanned = (template[0].key for template in self.pool.templates)
-        key = next(key for key in chain(self.plan.order, unplanned) if key not in done)
-        return self._offer(template_of[key][0], blind=False)._replace(filled=self.plan.order.get(key))
+        if len(entries) % BLIND_EVERY < BLIND_EVERY - 1:
+            return self._offer(item, blind=False)._replace(filled=planned.get(item.key))
+        # Any unlabelled window may be drawn, so that a template weighs as much as it will in a run.
+        copies = {(each.group, each.text) for entry in entries.values() for each in entry.examples[1:]}
+        unseen = (each for each in self.pool.items if each.key not in entries)
+        return self._offer(
+            next((each for each in unseen if (each.group, each.text) not in copies), item), True
+        )
 
     def _again(self, entry: Entry) -> Offer | None:
-        for item in self.pool.template_of.get(entry.item, ()):
-            if item.key == entry.item:
-                return self._offer(item, entry.blind)
-        return None
+        template = self.pool.template_of.get(entry.item, ())
+        return next((self._offer(item, entry.blind) for item in template if item.key == entry.item), None)
 
     def _offer(self, item: Item, blind: bool) -> Offer:
+        if blind:
+            return Offer(item, blind)
         template = self.pool.template_of[item.key]
-        answered = sum(self.pool.template_of.get(key) is template for key in self.file.entries)
-        return Offer(item, blind, None, () if answered else copies_of(item, template), len(template) - 1)
+        unseen = (each for each in template if each.key not in self.file.entries)
+        return Offer(item, copies=copies_of(item, unseen), alike=len(template) - 1)

@@ -6,18 +6,18 @@ import numpy as np
 from scipy import sparse
 from scipy.ndimage import maximum_filter1d
 
+from clinrex.learning.merging import POINTS_PER_LOGIT
 from clinrex.models.classifier import ClassifierModel
 from clinrex.models.extractor import ExtractorModel
 from clinrex.rules.batch import keyword_hits
 from clinrex.rules.scan import Array, Tokens, Vocabulary, ranges, scan
 
-_POINTS_PER_ODDS = 4.0
 _REACH = 3
 """Doubt about a token is doubt about the wording this far either side."""
 _FADING = 0.5
 """What a wording is still worth after each labelled text that has it."""
-_POWER = 0.5
-_FLOOR = 0.01
+_LEAST_DOUBT = 0.01
+"""Left at each keyword or, without any, each number: a model can be sure and wrong."""
 
 
 def most_useful(
@@ -28,14 +28,18 @@ def most_useful(
     labelled: Sequence[str],
     count: int,
 ) -> list[int]:
-    """The positions of the `count` texts to label next, best first. Each stands for `sizes` others."""
+    """The positions of the `count` texts to label next, best first. `sizes` says how common each is.
+
+    A wording is worth more the more doubt there is about it in all the texts. Each text is worth its own
+    doubt about its wordings, times their worth; choosing it fades them, which keeps a round varied.
+    """
     tokens = scan([*texts, *labelled], Vocabulary())
     text_at = np.concatenate(([0], np.repeat(tokens.piece_texts(), np.diff(tokens.borders))))
     numbers = np.array([word[:1].isdecimal() for word in tokens.vocabulary.words])[tokens.ids]
     cues = np.zeros(len(tokens))
     cues[keyword_hits(tokens, keywords)[0] if keywords else numbers] = 1
     if isinstance(model, ExtractorModel):
-        doubt = np.maximum(_value_doubt(model, tokens), _FLOOR * cues)
+        doubt = np.maximum(_value_doubt(model, tokens), _LEAST_DOUBT * cues)
     elif model is not None:
         doubt = (1 - model.predict_proba([*texts, *labelled]).max(axis=1))[text_at] * (
             cues if keywords else 1
@@ -45,7 +49,7 @@ def most_useful(
     doubt = maximum_filter1d(doubt, 2 * _REACH + 1)
     wordings = _wordings(np.where(numbers, len(tokens.vocabulary.words), tokens.ids), text_at, doubt)
     open_, seen = wordings[: len(texts)], (wordings[len(texts) :] > 0).sum(axis=0)
-    worth = (open_.T @ np.array(sizes, float)) ** _POWER * _FADING**seen
+    worth = np.sqrt(open_.T @ np.array(sizes, float)) * _FADING**seen
     chosen: list[int] = []
     for _ in range(min(count, len(texts))):
         gains = open_ @ worth
@@ -64,7 +68,7 @@ def _value_doubt(model: ExtractorModel, tokens: Tokens) -> Array:
         if not len(first):
             continue
         points = matcher.points(matcher.fired(tokens, first, stop)) - card.threshold
-        odds = np.repeat(np.exp(np.minimum(points / _POINTS_PER_ODDS, 30)), stop - first)
+        odds = np.repeat(np.exp(np.minimum(points / POINTS_PER_LOGIT, 30)), stop - first)
         covered, best = ranges(first, stop - first), np.ones(len(tokens))
         np.maximum.at(best, covered, odds)
         doubt = np.maximum(doubt, 1 - best / (1 + np.bincount(covered, odds, len(tokens))))

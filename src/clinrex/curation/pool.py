@@ -1,9 +1,10 @@
 """What there is to label: the keyword windows of some notes, with near-duplicates grouped."""
 
+import logging
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from itertools import islice
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from clinrex.text.tokens import NUMBER, fold, tokenise
 
 Answer = tuple[Span, ...] | str
 """An item's spans, or its class."""
+
+LONGEST_ITEM = 50_000
 
 # A word of its own, so that cutting the joined text again gives the same windows.
 _BETWEEN_WINDOWS = "\n[…]\n"
@@ -87,11 +90,15 @@ class Pool:
     """
 
     def __init__(self, notes: Iterable[Note], task: Task) -> None:
-        self.items = sorted({item for _, items in items_of(notes, task) for item in items})
-        if not self.items:
+        found = {item for _, items in items_of(notes, task) for item in items}
+        if not found:
             lack = "one of the keywords" if task.keywords else "any text"
-            raise InputError(
-                f"no note has {lack}, so there is nothing to label. Check them, and the text column."
+            raise InputError(f"no note has {lack}, so there is nothing to label. Check the options.")
+        self.items = sorted(item for item in found if len(item.text) <= LONGEST_ITEM)
+        if left_out := len(found) - len(self.items):
+            logging.getLogger("clinrex").warning(
+                f"{left_out:,} items are too long to show (over {LONGEST_ITEM:,} characters), and are left "
+                "out. Use --keywords, or a smaller --window."
             )
         templates: dict[str, list[Item]] = defaultdict(list)
         for item in self.items:
@@ -102,12 +109,13 @@ class Pool:
         self.template_of = {item.key: template for template in self.templates for item in template}
 
 
-def copies_of(item: Item, template: Sequence[Item]) -> tuple[Item, ...]:
+def copies_of(item: Item, template: Iterable[Item]) -> tuple[Item, ...]:
     """Enough copies from other patients for the template's words to pass the privacy floor."""
     chosen = {item.group: item}
     for other in template:
-        if len(chosen) < DEFAULT_MIN_SUPPORT:
-            chosen.setdefault(other.group, other)
+        chosen.setdefault(other.group, other)
+        if len(chosen) == DEFAULT_MIN_SUPPORT:
+            break
     return tuple(chosen.values())[1:]
 
 

@@ -64,8 +64,10 @@ class Survey:
         left = self.contexts.copy()
 
         def rank(part: Context) -> float:
-            words = sum(token[0].isalnum() or token == "{number}" for token in part[0] + part[2])
-            return -sum(left[each] for each in members[part]) * (words + 0.1 * len(part[0] + part[2]) + 0.01)
+            beside = part[0] + part[2]
+            length = 0.1 + sum(1 if token[0].isalnum() or token == "{number}" else 0.1 for token in beside)
+            # One hit alone is no wording, however long, so those come last.
+            return (0.999 - sum(left[each] for each in members[part])) * length**1.5
 
         queue = sorted((rank(part), part) for part in members)
         found: list[Wording] = []

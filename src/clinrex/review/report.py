@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from clinrex.evaluation.classes import NO_LABEL
 from clinrex.evaluation.values import span_of
 from clinrex.models import pages, show
 from clinrex.models.explain import explain
+from clinrex.models.explanation import Mark
 from clinrex.review import charts
 from clinrex.text.records import Example, Note, Span
 
@@ -141,11 +143,15 @@ def _mistake(model: Any, outcome: ClassOutcome | ValueOutcome) -> Mistake:
         said = [f"{label} " * several + f"“{example.text[start:end]}”" for start, end, label in spans]
         return ", ".join(said) or "no value"
 
+    explanation = explain(model, example.text, outcome.missed)
+    pairs = zip(outcome.values, outcome.right, strict=True)
+    agreed = {Mark(value.start, value.end, "value") for value, right in pairs if right}
+    disputed = tuple(each for each in explanation.findings if agreed.isdisjoint(each.marks))
     _, wrong, missed = outcome.counts
     return Mistake(
         note,
         "wrong value" if wrong and missed else "extra value" if wrong else "missed value",
         f"“{example.typed}”" if example.typed else quoted(example.spans),
         quoted(map(span_of, outcome.values)),
-        explain(model, example.text, outcome.missed or example.typed or ()).html(),
+        replace(explanation, findings=disputed or explanation.findings).html(),
     )

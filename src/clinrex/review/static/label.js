@@ -2,7 +2,7 @@
 import { Marking, colourOf, element } from "./marking.js";
 
 const $ = (id) => document.getElementById(id);
-const percent = (share) => `${Math.round(100 * share)}%`;
+const percent = (share) => `${Math.min(Math.round(100 * share), share < 1 ? 99 : 100)}%`;
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 let state, marking, copies, label, poll;
@@ -92,7 +92,7 @@ function showProgress(progress) {
   $("figures").replaceChildren(...Object.entries(progress.figures).map(([name, [value, low, high]]) => {
     const interval = element("div", "interval");
     for (const [end, share] of Object.entries({ value, low, high })) interval.style.setProperty(`--${end}`, percent(share));
-    const range = element("small", "", ` (${Math.round(100 * low)}–${percent(high)})`);
+    const range = element("small", "", ` (${percent(low)}–${percent(high)})`);
     return element("div", "estimate", name, element("strong", "", percent(value), range), interval);
   }));
   clearTimeout(poll);
@@ -124,6 +124,9 @@ $("confirm").onclick = confirm;
 $("nothing").onclick = () => send("answer", []);
 $("skip").onclick = () => send("answer", null);
 $("undo").onclick = $("reopen").onclick = () => send("undo");
+
+// The second half of a double click would answer an item that nobody has read.
+document.addEventListener("click", (click) => click.detail > 1 && click.stopPropagation(), { capture: true });
 
 // A drag may end anywhere, but it counts only if it began in the text.
 $("text").addEventListener("mousedown", (down) => {

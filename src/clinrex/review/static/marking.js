@@ -14,15 +14,17 @@ export class Marking {
     Object.assign(this, { box, tokens, hits, labels, characters: Array.from(text), marks: [], cursor: null });
     // A token and the white space after it are a piece each.
     const edges = [...tokens.flat(), this.characters.length];
+    const inKeyword = new Uint8Array(this.characters.length);
+    for (const hit of hits) inKeyword.fill(1, ...hit);
     this.pieces = edges.slice(1).map((end, at) => {
       const piece = element("span", "", this.characters.slice(edges[at], end).join(""));
-      const keyword = hits.some((hit) => hit[0] < end && edges[at] < hit[1]);
+      const keyword = inKeyword[edges[at]];
       // Browsers do not break a line at a lone carriage return.
-      piece.dataset.kind = keyword ? "keyword" : /^[^\n]*\r[^\n]*$/.test(piece.textContent) ? "break" : "";
+      piece.dataset.kind = keyword ? "keyword" : /^[^\n\r]*\r[^\n]*$/.test(piece.textContent) ? "break" : "";
       return piece;
     });
     box.replaceChildren(this.characters.slice(0, edges[0]).join(""));
-    for (const piece of this.pieces) box.append(piece);
+    for (const piece of this.pieces) if (piece.textContent) box.append(piece);
     this.paint([]);
   }
 

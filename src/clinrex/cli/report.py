@@ -1,0 +1,52 @@
+"""`clinrex report`: scores, rules and errors as one HTML file."""
+
+import argparse
+import logging
+import sys
+from pathlib import Path
+
+from clinrex.cli.inputs import add_input_options, examples_from, reading_options
+
+EXAMPLES = """\
+  clinrex report test.jsonl -m mets.json -o report.html
+  clinrex report test.jsonl -m mets.json -o to-share.html --no-text
+  clinrex report notes.csv -m mets.json -o misses.html
+"""
+
+
+def arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "data", metavar="DATA", help="labelled notes to score on, or unlabelled ones to survey"
+    )
+    parser.add_argument("-m", "--model", metavar="MODEL", required=True, help="the model file")
+    parser.add_argument("-o", "--output", metavar="OUT.html", required=True, help="the file to write, or -")
+    parser.add_argument("--no-text", action="store_true", help="leave out all note text and note ids")
+    add_input_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from clinrex.files import check_writable, replacing
+    from clinrex.formats.options import NoLabels
+    from clinrex.formats.reading import read_notes
+    from clinrex.models.store import load
+    from clinrex.progress import progress
+    from clinrex.review.report import scored_report, survey_report
+
+    log = logging.getLogger("clinrex")
+    if args.output != "-":
+        check_writable(args.output)
+    model, source = load(args.model), Path(args.data).name
+    try:
+        examples = examples_from(args, model.kind)
+    except NoLabels:
+        log.info(f"{args.data} has no labels for {model.kind}s, so the report has no scores.")
+        notes = progress(read_notes(args.data, **reading_options(args)), "reading", unit=" notes")
+        page = survey_report(model, notes, source, not args.no_text)
+    else:
+        page = scored_report(model, examples, source, not args.no_text)
+    if args.output == "-":
+        sys.stdout.write(page)
+        return
+    with replacing(args.output) as draft:
+        draft.write_bytes(page.encode(errors="replace"))
+    log.info(f"Wrote {args.output}. It holds {'no note text' if args.no_text else 'note text'}.")

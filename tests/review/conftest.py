@@ -1,0 +1,111 @@
+"""A real browser, and `clinrex label` as a real process."""
+
+import json
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import pytest
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="the page tests need the test extra")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("the page tests need chromium on PATH")
+    api.expect.set_options(timeout=60_000)
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A page that must raise no error, break no rule of its policy, and ask for nothing from elsewhere."""
+    page, faults = browser.new_page(viewport={"width": 1200, "height": 800}), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    page.on(
+        "request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "file:")) or faults.append(sent.url)
+    )
+    yield page
+    page.close()
+    assert faults == []
+
+
+class Running:
+    def __init__(self, arguments):
+        command = [sys.executable, "-m", "clinrex", "label", *map(str, arguments), "--no-browser"]
+        # A job that a shell put in the background would pass on its deafness to Ctrl-C.
+        previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+        self.process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"
+        )
+        signal.signal(signal.SIGINT, previous)
+        said = ""
+        while not (found := re.search(r"http://\S+", said)):
+            said += (line := self.process.stderr.readline())
+            assert line, said
+        self.address = found[0]
+
+    def ask(self, path, body=None, **headers):
+        """The status, the body and the headers of the reply. A path is under the token unless it has a /."""
+        url = urlsplit(self.address)
+        headers = {"Origin": f"http://{url.netloc}"} | headers
+        connection = HTTPConnection(url.netloc)
+        try:
+            connection.request(
+                "GET" if body is None else "POST",
+                path if path.startswith("/") else url.path + path,
+                None if body is None else json.dumps(body),
+                {name: value for name, value in headers.items() if value},
+            )
+            reply = connection.getresponse()
+            return reply.status, reply.read().decode(), reply.headers
+        finally:
+            connection.close()
+
+    def state(self):
+        return json.loads(self.ask("state")[1])
+
+    def stop(self):
+        """Press Ctrl-C, and return the standard output and the rest of the messages."""
+        self.process.send_signal(signal.SIGINT)
+        return self.process.communicate(timeout=60)
+
+    def kill(self):
+        """The pipes close only when the retraining process has ended too."""
+        self.process.kill()
+        self.process.communicate(timeout=60)
+
+
+@pytest.fixture
+def label():
+    started = []
+
+    def start(*arguments):
+        started.append(Running(arguments))
+        return started[-1]
+
+    yield start
+    for each in started:
+        if each.process.returncode is None:
+            each.kill()
+
+
+@pytest.fixture
+def write_notes(tmp_path):
+    def write(texts):
+        path = tmp_path / "notes.jsonl"
+        records = [{"id": f"n{at}", "group": f"p{at}", "text": text} for at, text in enumerate(texts)]
+        path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+        return path
+
+    return write
