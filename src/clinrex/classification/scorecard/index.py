@@ -20,12 +20,9 @@ Parts = tuple[Pattern, ...]
 
 NO_GAP = Gap(0)
 FAMILY_LETTERS = range(4, 13)
-SIGN_COST = 1.5
-KEYWORD_COST = 0.8
-ENDING_COST = 1.4
-SHORT_COST = 0.3
-PAIR_COST = 0.25
-GAP_COST = 0.4
+KEYWORD_COST, ENDING_COST, SIGN_COST = 0.8, 1.4, 1.5
+SHORT_COST, PAIR_COST, GAP_COST = 0.3, 0.25, 0.4
+"""What is added for a family of the fewest letters, for a second part, and for a second part after a gap."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +145,7 @@ class Index:
         for at, word in enumerate(folded):
             for size in FAMILY_LETTERS[: max(len(word) - FAMILY_LETTERS.start + 1, 0) * word.isalpha()]:
                 members[name_of(word, size)].append(at)
+        # Longer names come later, and take the place of shorter ones for the same words.
         by_words = {tuple(words): len(name) - 1 for name, words in members.items() if len(words) > 1}
         named = list(by_words.items())
 
@@ -155,9 +153,8 @@ class Index:
             words, size = named[family]
             spelt = self.notes.word(words[0]).text
             # Accents are kept for the reader, unless they are loose ones, which would shift the letters.
-            return (
-                Family(name_of(spelt if len(spelt) == len(folded[words[0]]) else folded[words[0]], size)),
-            )
+            spelt = spelt if len(spelt) == len(folded[words[0]]) else folded[words[0]]
+            return (Family(name_of(spelt, size)),)
 
         pairs = sorted((word, family) for family, words in enumerate(by_words) for word in words)
         words, families = np.array(pairs, np.intp).reshape(-1, 2).T

@@ -1,6 +1,7 @@
 """Finds the slots whose number tells the class, and the cut points between the classes.
 
-Everything is weighed in nats: how much likelier a ladder makes the labels, less the cost of stating it.
+A ladder is a slot with its cuts. Everything is weighed in nats: how much likelier a ladder makes the labels,
+less the cost of stating it.
 """
 
 from itertools import pairwise
@@ -17,16 +18,14 @@ from clinrex.classification.scorecard.slots import Slots
 from clinrex.rules.pattern import Range
 from clinrex.rules.scan import Array
 
+RANGE_COST, DOUBTFUL_RANGE_COST = 0.4, 0.7
+"""For the lasso, where a word costs 1. A range is doubtful if chance could match it in some slot."""
 SLOT_COST = 3
-RANGE_COST = 0.4
-DOUBTFUL_RANGE_COST = 0.7
-MOST_TRIED = 200
-MOST_LADDERS = 20
-MOST_CUTS = 5
-MOST_STEPS = 120
-MOST_WORDS = 5
 LEAST_GAIN = -6
+"""A ladder that falls short of its cost is still offered, as the lasso has the last word."""
 JOIN_GAIN = 2
+MOST_TRIED, MOST_LADDERS = 200, 20
+MOST_CUTS, MOST_STEPS, MOST_WORDS = 5, 120, 5
 
 
 class _Ladder(NamedTuple):
@@ -171,7 +170,7 @@ class _Search:
         return chosen
 
     def _joined(self, ladders: list[_Ladder], uncut: Array) -> list[_Ladder]:
-        """Let further words stand in the ladder that best fits their numbers, as `na` does beside `sodium`."""
+        """Let more words stand in the ladder that best fits their numbers, such as `na` beside `sodium`."""
         offers = [self._offers(ladder, uncut) for ladder in ladders]
         while True:
             known = self._explained(ladders)

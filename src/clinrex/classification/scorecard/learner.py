@@ -13,6 +13,7 @@ from clinrex.classification.scorecard.slots import Slots
 from clinrex.learning.merging import POINTS_PER_LOGIT
 from clinrex.models.deciding import LEAST_PROBABILITY, Sum
 from clinrex.progress import progress
+from clinrex.rules.pattern import phrase
 from clinrex.rules.rule import Condition, Rule
 from clinrex.rules.scan import Array
 
@@ -67,10 +68,11 @@ def _blend(opinions: Array, labels: Array) -> tuple[list[float], Array]:
 def _rules(notes: Notes, card: Card, trust: float) -> list[Rule]:
     """The rules that are worth a point, by class, with the most points first."""
     points = np.round(card.weights * trust * POINTS_PER_LOGIT).astype(int).tolist()
-    fired = (card.fires @ np.eye(len(notes.classes))[notes.labels]).astype(int).tolist()
+    fired = (card.patterns.fires @ np.eye(len(notes.classes))[notes.labels]).astype(int).tolist()
+    patterns = [phrase(card.patterns.parts(at)) for at in range(len(points))]
     rules = [
         Rule((Condition("mentions", pattern),), notes.classes[at], its, counts[at], sum(counts) - counts[at])
-        for pattern, at, its, counts in zip(card.patterns, card.labels.tolist(), points, fired, strict=True)
+        for pattern, at, its, counts in zip(patterns, card.labels.tolist(), points, fired, strict=True)
         if its
     ]
     return sorted(rules, key=lambda rule: (notes.classes.index(rule.label), -rule.points, -rule.positives))

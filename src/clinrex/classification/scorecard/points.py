@@ -11,7 +11,7 @@ from clinrex.classification.scorecard.index import Parts
 from clinrex.classification.scorecard.lasso import Lasso
 from clinrex.classification.scorecard.phrases import Candidates
 from clinrex.learning.merging import needed, reduce
-from clinrex.rules.pattern import Gap, Pattern, Term, choice, phrase
+from clinrex.rules.pattern import Gap, Term, choice, phrase
 from clinrex.rules.scan import Array
 
 REFIT = 0.2
@@ -19,32 +19,47 @@ REFIT = 0.2
 
 
 class Card(NamedTuple):
-    """Each rule's pattern, class and weight, and each class's start. `fires` has a row for each rule."""
+    """The patterns of some rules, each rule's class and weight, and each class's start."""
 
-    patterns: list[Pattern]
+    patterns: Candidates
     labels: Array
     weights: Array
     start: Array
-    fires: csr_array
 
     def scores(self) -> Array:
         """The log odds of each class in each note."""
-        return self.fires.T @ (np.eye(len(self.start))[self.labels] * self.weights[:, None]) + self.start
+        by_class = np.eye(len(self.start))[self.labels] * self.weights[:, None]
+        return self.patterns.fires.T @ by_class + self.start
 
 
 def weigh(notes: Notes, ranges: Candidates, wordings: Candidates, train: Array, most: int) -> Card:
-    """Fit at most so many rules to the `train` notes."""
-    classes, count = len(notes.classes), len(ranges.cost)
-    every, cost = vstack([ranges.fires, wordings.fires], "csr"), np.concatenate((ranges.cost, wordings.cost))
-    seen = every[:, np.flatnonzero(train)]
-    kept = _distinct(seen, cost)
-    lasso = Lasso(seen[kept], cost[kept], notes.labels[train], classes)
+    """Fit at most so many rules to the `train` notes.
+
+    With more than two classes, the rules of a first fit are the candidates of a second, so that a list of
+    words that was learned for one class can count for others too.
+    """
+    count = len(ranges.cost)
+    every = Candidates(
+        lambda at: ranges.parts(at) if at < count else wordings.parts(at - count),
+        np.concatenate((ranges.cost, wordings.cost)),
+        vstack([ranges.fires, wordings.fires], "csr"),
+    )
+    if len(notes.classes) == 2:
+        return _fit(notes, every, count, train, most)
+    first = _fit(notes, every, count, train, max(most * 3 // 4, min(most, 10 * len(notes.classes))))
+    return _fit(notes, first.patterns, len(first.labels), train, most)
+
+
+def _fit(notes: Notes, candidates: Candidates, apart: int, train: Array, most: int) -> Card:
+    """The first candidates, so many as are to stay `apart`, are joined to no other."""
+    classes, seen = len(notes.classes), candidates.fires[:, np.flatnonzero(train)]
+    kept = _distinct(seen, candidates.cost)
+    lasso = Lasso(seen[kept], candidates.cost[kept], notes.labels[train], classes)
     pairs, weights = lasso.fit()
     chosen, its_class = kept[pairs // classes], pairs % classes
-    parts = [ranges.parts(at) if at < count else wordings.parts(at - count) for at in chosen.tolist()]
-    # A range is joined to nothing, so that a ladder's bands can be read one by one.
+    parts = [candidates.parts(at) for at in chosen.tolist()]
     frames = [
-        (label, at if at < count else _frame(each))
+        (label, at if at < apart else _frame(each))
         for at, label, each in zip(chosen.tolist(), its_class.tolist(), parts, strict=True)
     ]
     numbers = {frame: number for number, frame in enumerate(frames)}
@@ -56,15 +71,18 @@ def weigh(notes: Notes, ranges: Candidates, wordings: Candidates, train: Array, 
         np.array([-1] * classes + [numbers[frame] for frame in frames]),
         most,
     )
-    rules = [np.array(members) - classes for members in merged.members[classes:]]
-    rules = [members[needed(seen[chosen[members]])] for members in rules]
-    rows = [row for members in rules for row in chosen[members]]
-    joining = csr_array((np.ones(len(rows)), rows, np.cumsum([0, *map(len, rules)])), (len(rules), len(cost)))
+    rules = needed(seen[chosen], [[column - classes for column in each] for each in merged.members[classes:]])
+    rows, bounds = [row for members in rules for row in chosen[members]], np.cumsum([0, *map(len, rules)])
+    joining = csr_array((np.ones(len(rows)), rows, bounds), (len(rules), len(candidates.cost)))
+    patterns = Candidates(
+        lambda rule: _either([parts[at] for at in rules[rule]]),
+        np.array([np.linalg.norm(candidates.cost[chosen[members]]) for members in rules]),
+        (joining @ candidates.fires).sign(),
+    )
     labels, weights = its_class[[members[0] for members in rules]], merged.weights[classes:]
     if classes == 2:  # What counts against one class reads better as counting for the other.
         labels, weights = labels ^ (weights < 0), np.abs(weights)
-    patterns = [_either([parts[at] for at in members]) for members in rules]
-    return Card(patterns, labels, weights, merged.weights[:classes], (joining @ every).sign())
+    return Card(patterns, labels, weights, merged.weights[:classes])
 
 
 def _distinct(fires: csr_array, cost: Array) -> Array:
@@ -90,8 +108,9 @@ def _frame(parts: Parts) -> Hashable:
     return None if end is None else (parts[:end], parts[end + 1 :])
 
 
-def _either(options: list[Parts]) -> Pattern:
-    end = _open_end(options[0])
-    if end is None or len(options) == 1:
-        return choice(map(phrase, options))
-    return phrase([*options[0][:end], choice(each[end] for each in options), *options[0][end + 1 :]])
+def _either(options: list[Parts]) -> Parts:
+    if len(options) == 1:
+        return options[0]
+    if (end := _open_end(options[0])) is None:
+        return (choice(map(phrase, options)),)
+    return *options[0][:end], choice(each[end] for each in options), *options[0][end + 1 :]

@@ -70,11 +70,8 @@ class Slots:
         found = found.where(np.lexsort((values[ids[found.marks]], found.pattern)))
         self.cost, self._parts = found.cost, found.parts
         self.shape = np.repeat(np.arange(len(shapes)), [len(shape.cost) for shape in shapes])
-        self.slot, self.note, self.value = (
-            found.pattern,
-            notes.example_at[found.marks],
-            values[ids[found.marks]],
-        )
+        self.slot, self.note = found.pattern, notes.example_at[found.marks]
+        self.value = values[ids[found.marks]]
         self.has_one_word = self.shape < len(with_one_word)
         self._in_words = ~in_digits[ids[found.marks]]
         distinct, which = np.unique(values[ids[digits.first]], return_inverse=True)

@@ -145,7 +145,7 @@ class _Tables:
         self._lock = threading.Lock()
 
     def of(self, windows: Tokens) -> tuple[Array, Array]:
-        """By token id, for those in the windows: its row among the tokens, and the sum of its n-grams' rows."""
+        """By id, for the tokens in the windows: each one's row, and the sum of the rows of its n-grams."""
         words = windows.vocabulary.words
         with self._lock:
             numbers, sums = self._met.get(windows.vocabulary) or (np.array([-1]), 0 * self._grams[:1])
