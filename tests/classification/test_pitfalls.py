@@ -146,3 +146,13 @@ def test_a_number_counts_with_its_unit_in_digits_or_in_words():
     classifier = clinrex.Classifier(base="none").fit(texts, labels)
     found = classifier.predict(["Pain since nine days", "Pain since nine weeks", "Pain since five weeks"])
     assert list(found) == ["acute", "chronic", "acute"]
+
+
+def test_a_minus_tells_a_negative_number_from_a_positive_one():
+    pick = random.Random(0)
+    values = [pick.randint(-40, 30) / 10 for _ in range(200)]
+    texts = [f"DXA: T-score {value} at the {pick.choice(['hip', 'spine'])}" for value in values]
+    labels = ["porosis" if value <= -2.5 else "penia" if value < -1 else "normal" for value in values]
+    classifier = clinrex.Classifier(base="none").fit(texts, labels)
+    found = classifier.predict([f"T-score of {value}" for value in ("−3.3", -2, -0.5, 2, 2.8)])
+    assert list(found) == ["porosis", "penia", "normal", "normal", "normal"]

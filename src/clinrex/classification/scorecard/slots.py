@@ -7,7 +7,7 @@ from math import inf
 
 import numpy as np
 
-from clinrex.classification.scorecard.index import Found, Index, Parts, at_tokens, together
+from clinrex.classification.scorecard.index import NO_GAP, Found, Index, Parts, at_tokens, together
 from clinrex.learning.privacy import support
 from clinrex.rules.numbers import size
 from clinrex.rules.pattern import NUMBER, Gap, Range, Term, Word, choice
@@ -52,7 +52,10 @@ class Slots:
         def then(left: Found, gap: Gap, right: Found) -> Found:
             return index.then(left, gap, right, LEAST_GROUPS)
 
+        # A range has no sign, so numbers after a minus have slots of their own.
+        negative = then(index.matching([Word("-")], 1), NO_GAP, digits)
         with_one_word = [
+            then(anchors, _FIRST, negative),
             then(anchors, _FIRST, digits),
             then(anchors, _ANY, digits),
             then(anchors, _BESIDE, digits),
@@ -62,6 +65,7 @@ class Slots:
         ]
         others = [
             digits,
+            negative,
             then(index.line_breaks, _OPENING, digits),
             then(then(anchors, _NEAR, numbers), _BESIDE, anchors),
         ]
