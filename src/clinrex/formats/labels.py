@@ -102,29 +102,11 @@ class LabelsFile:
             raise InputError(f"{self.path}: exists, and `clinrex label` did not write it. Choose another -o.")
         contents = _contents(self.path)
         begun, self.entries, self._whole = _parse(self.path, contents)
-        used = {
-            each.label
-            for entry in self.entries.values()
-            for one in entry.examples
-            for each in (one, *one.spans)
-        }
+        _check_same(self.path, begun, task)
+        # A label that was added on the way is not in the first line, only in the answers.
+        examples = [example for entry in self.entries.values() for example in entry.examples]
+        used = {each.label for example in examples for each in (example, *example.spans)}
         self.task = replace(task, labels=(*task.labels, *sorted(filter(None, used.difference(task.labels)))))
-        if begun.audit != task.audit:
-            was = (
-                "the audit of a run"
-                if not task.audit
-                else "the audit of another run"
-                if begun.audit
-                else "no audit"
-            )
-            raise InputError(f"{self.path}: is {was}. Choose another -o.")
-        # More labels may be added on the way, as new classes turn up.
-        if begun != replace(task, labels=begun.labels) or set(begun.labels) - set(task.labels):
-            raise InputError(
-                f"{self.path}: was begun for {begun.kind}s of {', '.join(begun.labels)}, with a window of "
-                f"{begun.window} and the keywords {', '.join(begun.keywords) or '(none)'}. "
-                "Leave those options out to continue it, or choose another -o."
-            )
         self.size = len(contents)
         self._opening = b"" if contents[: self._whole].endswith(b"\n") else b"\n"
 
@@ -165,6 +147,19 @@ class LabelsFile:
                 "Check that the disk has room and no other program has the file open, then try again."
             ) from None
         self._whole, self._opening = self.size, b""
+
+
+def _check_same(path: Path, begun: Task, task: Task) -> None:
+    """A file goes on as it was begun, except that labels may be added."""
+    if begun.audit != task.audit:
+        was = f"the audit of {'another' if task.audit else 'a'} run" if begun.audit else "not an audit"
+        raise InputError(f"{path}: is {was}. Choose another -o.")
+    if begun != replace(task, labels=begun.labels) or set(begun.labels) - set(task.labels):
+        raise InputError(
+            f"{path}: was begun for {begun.kind}s of {', '.join(begun.labels)}, with a window of "
+            f"{begun.window} and the keywords {', '.join(begun.keywords) or '(none)'}. "
+            "Leave those options out to continue it, or choose another -o."
+        )
 
 
 def _encoded(record: object) -> bytes:
