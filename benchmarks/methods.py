@@ -55,6 +55,10 @@ def _first(values: int) -> Splits:
     return lambda train, test: [(sample(train, seed), test) for seed in range(SHUFFLES)]
 
 
+def _a_tenth(train: Examples, test: Examples) -> list[tuple[Examples, Examples]]:
+    return [(random.Random(0).sample(train, len(train) // 10), test)]
+
+
 def _one_value_at_most(train: Examples, test: Examples) -> list[tuple[Examples, Examples]]:
     train, test = ([each for each in split if len(each.spans) <= 1] for split in (train, test))
     return [(train, test)] if all(any(each.spans for each in split) for split in (train, test)) else []
@@ -87,6 +91,7 @@ METHODS = [
     Method("extract", "crf", "the peer", _crf),
     Method("extract", "scorecard", "the default", _extractor()),
     Method("extract", "redex", "the published method", _extractor(method="redex")),
+    Method("extract", "redex-tenth", "the same on a tenth of the data", _extractor(method="redex"), _a_tenth),
     Method("extract", "30-rules", "the default with --max-rules 30", _extractor(max_rules=30)),
     Method("extract", "first-20", f"the default on 20 values; {SHUFFLES} shuffles", _extractor(), _first(20)),
     Method("extract", "crf-first-60", f"the peer on 60 values; {SHUFFLES} shuffles", _crf, _first(60)),

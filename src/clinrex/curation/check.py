@@ -9,7 +9,7 @@ from typing import NamedTuple
 from clinrex.curation.pool import with_windows
 from clinrex.formats.examples import label_counts
 from clinrex.formats.offsets import cuts_a_word
-from clinrex.formats.remarks import some
+from clinrex.text.examples import some
 from clinrex.text.finding import occurrences
 from clinrex.text.meaning import meaning
 from clinrex.text.records import Example, Note, Span

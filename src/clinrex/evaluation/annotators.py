@@ -83,7 +83,7 @@ def _between(annotators: tuple[str, str], pairs: list[Pair]) -> Agreement:
             "exact_f1": Sample(counts, groups).estimate(f1),
             "overlap_f1": Sample(near, groups).estimate(f1),
         }
-    differ = counts[..., 1:].reshape(len(pairs), -1).any(axis=1)
+    differ: Any = counts[..., 1:].reshape(len(pairs), -1).any(axis=1)
     return Agreement(
         annotators=annotators,
         notes=len(pairs),

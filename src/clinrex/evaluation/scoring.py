@@ -39,6 +39,8 @@ def crossval(estimator: Any, examples: Any, folds: int = DEFAULT_FOLDS, seed: in
     """Score each example with a copy of the estimator that never saw its group, and pool the outcomes."""
     if folds < 2:
         raise InputError("--folds must be 2 or more.")
+    if not 0 <= seed < 2**32:
+        raise InputError(f"--seed must be from 0 to {2**32 - 1}.")
     if isinstance(estimator, Extractor):
         examples = estimator.usable(examples)
         strata = [bool(each.spans or each.typed) for each in examples]

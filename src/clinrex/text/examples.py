@@ -10,6 +10,9 @@ from clinrex.errors import InputError
 from clinrex.text.records import MOST_CHARACTERS, Example, Span
 from clinrex.text.tokens import fold
 
+NO_VALUE = {"none", "n/a", "n.a", "-", "–", "—", "no value", "not found", "not stated", "not reported"}
+"""What reviewers type for a note with no value."""
+
 _ANSWERS = ("spans", "label", "typed")
 
 
@@ -33,10 +36,24 @@ def as_examples(rows: Any) -> list[Example]:
     return examples
 
 
-def places(examples: Iterable[Example], most: int = 3) -> str:
+def places(examples: Iterable[Example]) -> str:
     """Where some examples came from, in a few words."""
-    listed = list(dict.fromkeys(str(example.place) for example in examples))
-    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if len(listed) > most else "")
+    return some(dict.fromkeys(str(example.place) for example in examples), 3)
+
+
+def some(places: Iterable[str], most: int = 5) -> str:
+    """The first few places, naming a file once.
+
+    >>> some([f"a.csv line {line}" for line in (2, 5, 9)], 2)
+    'a.csv line 2, 5, and 1 more'
+    """
+    listed = list(places)
+    shown, last = [], None
+    for place in listed[:most]:
+        unit, _, number = place.rpartition(" ")
+        shown.append(number if unit == last and number.isdigit() else place)
+        last = unit
+    return ", ".join(shown + [f"and {len(listed) - most:,} more"] * (len(listed) > most))
 
 
 def _records(frame: Any) -> Iterable[Any]:
@@ -60,6 +77,8 @@ def _checked(row: Any, place: str) -> Example:
         raise InputError(f"{place}: its spans are not a list. Give an empty list for a note with no value.")
     spans = tuple(sorted({_span(span, text, place) for span in example.spans}))
     typed = None if example.typed is None else str(example.typed).strip()
+    if typed and typed.casefold().rstrip(".") in NO_VALUE:
+        typed = ""
     return replace(example, spans=spans, typed=typed, place=place)
 
 

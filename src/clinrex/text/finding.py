@@ -1,19 +1,22 @@
 """Finds a typed value in its note, by meaning."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from math import floor, log10
 from typing import NamedTuple
 
+from clinrex.text.comparators import LEADING_SIGNS
+from clinrex.text.lexicon import RANGE_OPENERS
 from clinrex.text.meaning import Meaning, meaning, plain_tokens
 from clinrex.text.numerals import read_numeral
-from clinrex.text.quantities import NOT_A_QUANTITY
+from clinrex.text.quantities import NOT_A_QUANTITY, Quantity
 from clinrex.text.tokens import TOKEN, fold, origins
+from clinrex.text.units import units_differ
 from clinrex.text.values import quantity
 
+_LONGEST_TYPED = 200
 _MOST_BEFORE, _MOST_AFTER = 7, 16
-_RUNS = sorted(
-    ((before, after) for before in range(_MOST_BEFORE + 1) for after in range(1, _MOST_AFTER + 1)), key=sum
-)
+_OPENINGS = {"-", ".", "no", "not", "minus", *RANGE_OPENERS, *(words[0] for words in LEADING_SIGNS)}
 
 
 class Occurrence(NamedTuple):
@@ -33,6 +36,8 @@ def occurrences(text: str, typed: str, sizes: tuple[int, ...] = ()) -> list[Occu
     >>> occurrences("Room 4. Did more than four METs.", ">4")
     [Occurrence(start=12, end=26, anchor=22)]
     """
+    if len(typed) > _LONGEST_TYPED:
+        return []
     folded = fold(text)
     at, tokens = origins(text, folded), list(TOKEN.finditer(folded))
     starts, ends = [at[each.start()] for each in tokens], [at[each.end()] for each in tokens]
@@ -50,17 +55,19 @@ def occurrences(text: str, typed: str, sizes: tuple[int, ...] = ()) -> list[Occu
     number = abs(read.low or 0 if read.value is None else read.value)
     sizes = (floor(log10(number or read.high or 1)),)
 
-    def fits(start: int, end: int) -> bool:
-        return meaning(text, start, end, sizes).matches(wanted)
-
-    found = [each for each in literal if fits(each.start, each.end)]
+    found = literal
     for anchor, token in enumerate(tokens):
         numeral = read_numeral(folded, token.start(), sizes)
-        if numeral and abs(float(numeral[0])) == number:
-            span = _shortest(text, starts, ends, anchor, wanted, sizes)
-            found += [Occurrence(*span, starts[anchor])] if span and fits(*span) else []
+        if not numeral or abs(float(numeral[0])) != number:
+            continue
+        earlier = range(max(anchor - _MOST_BEFORE, 0), anchor)
+        firsts = [anchor, *(first for first in earlier if words[first] in _OPENINGS)]
+        spans = product((starts[first] for first in firsts), ends[anchor : anchor + _MOST_AFTER])
+        if span := _shortest(text, spans, wanted, sizes):
+            found.append(Occurrence(*span, starts[anchor]))
+    exact = [each for each in found if meaning(text, each.start, each.end, sizes).matches(wanted)]
     # A reviewer may have typed 4 for "> 4". That is the place, if the note has no plain 4.
-    return _apart(found) or [each for each in literal if _has_amount(text, each, read[1:4], sizes)]
+    return _apart(exact or [each for each in found if _has_amount(text, each, read, sizes)])
 
 
 def _spelt(words: Sequence[object], typed: Sequence[object]) -> Iterator[tuple[int, int, int]]:
@@ -74,23 +81,21 @@ def _spelt(words: Sequence[object], typed: Sequence[object]) -> Iterator[tuple[i
 
 
 def _shortest(
-    text: str, starts: list[int], ends: list[int], anchor: int, wanted: Meaning, sizes: tuple[int, ...]
+    text: str, spans: Iterable[tuple[int, int]], wanted: Meaning, sizes: tuple[int, ...]
 ) -> tuple[int, int] | None:
-    """The shortest span around a number that means what was typed, even when read alone."""
-    for before, after in _RUNS:
-        if before <= anchor <= len(starts) - after:
-            start, end = starts[anchor - before], ends[anchor + after - 1]
-            alone = meaning(text[start:end], sizes=sizes)
-            if alone.amount == wanted.amount and (
-                not wanted.unit or alone.unit == quantity(text, start, end, sizes).unit
-            ):
-                return start, end
+    """The shortest of the spans that means what was typed, even when read alone."""
+    for start, end in sorted(spans, key=lambda span: span[1] - span[0]):
+        alone = meaning(text[start:end], sizes=sizes)
+        if alone.amount == wanted.amount and (
+            not wanted.unit or alone.unit == quantity(text, start, end, sizes).unit
+        ):
+            return start, end
     return None
 
 
-def _has_amount(text: str, place: Occurrence, numbers: tuple[object, ...], sizes: tuple[int, ...]) -> bool:
+def _has_amount(text: str, place: Occurrence, typed: Quantity, sizes: tuple[int, ...]) -> bool:
     read = quantity(text, place.start, place.end, sizes)
-    return read == NOT_A_QUANTITY or read[1:4] == numbers
+    return read == NOT_A_QUANTITY or (read[1:4] == typed[1:4] and not units_differ(read.unit, typed.unit))
 
 
 def _apart(found: list[Occurrence]) -> list[Occurrence]:

@@ -8,6 +8,8 @@ from clinrex.text.phrases import WORD_END, any_phrase, tokens_of
 from clinrex.text.tokens import LETTER, NUMBER
 
 _SPELLINGS = (
+    "% percent",
+    "mets met",
     "kg kgs kilo kilos kilogram kilograms kilogramos",
     "g gr gm gms gram grams gramo gramos grammi",
     "mg mgs mgr milligram milligrams miligramos",
@@ -55,6 +57,15 @@ def unit_regex() -> re.Pattern[str]:
     shorthand = rf"{LETTER}/(?![dhlms]{WORD_END}){LETTER}{WORD_END}"
     scale = r"[x×*] ?10 ?(?:[e^*]\*? ?\d\d?|[⁰¹²³⁴-⁹]+|\(\d\d?\)|\d\d?(?= ?/))"
     return re.compile(rf"(?!{shorthand})(?:(?:{scale} ?|/ ?)?{known}|{scale})(?:{per}){{0,4}}")
+
+
+def usual_spelling(unit: str) -> str:
+    """The same for every spelling of a unit.
+
+    >>> usual_spelling("Milligrams/día")
+    'mg / d'
+    """
+    return " ".join(_USUAL.get(token, token) for token in tokens_of(unit))
 
 
 def units_differ(one: str | None, other: str | None) -> bool:

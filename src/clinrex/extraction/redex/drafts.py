@@ -139,8 +139,8 @@ class Widening:
                 break
         for part in sorted(self.draft.before + self.draft.after, key=lambda part: part.frequency):
             if part.wider != (part.test,):
-                value, before, after = self.draft
-                self._step(Draft(value, _replaced(before, part), _replaced(after, part)), tier)
+                before, after = _replaced(self.draft.before, part), _replaced(self.draft.after, part)
+                self._step(Draft(self.draft.value, before, after), tier)
 
     def _trimmed(self) -> list[Draft]:
         """The draft without the outermost part of either side, the longer side first."""

@@ -135,5 +135,5 @@ class Index:
 
     def _passing_tokens(self, leaf: Leaf) -> Array:
         alphabet = Alphabet({leaf: 1})
-        symbols = alphabet.table(self._tokens.vocabulary)
+        symbols = alphabet.symbols(self._tokens.vocabulary, np.arange(len(self._tokens.vocabulary.words)))
         return np.array(alphabet.bits, bool).take(symbols)
