@@ -1,7 +1,9 @@
 """From thousands of weighted conditions to a few rules with whole points."""
 
-import heapq
+from bisect import bisect
+from collections import defaultdict
 from dataclasses import dataclass
+from heapq import heappop, heappush
 from itertools import pairwise
 
 import numpy as np
@@ -61,13 +63,17 @@ def reduce(
             return merged
 
 
-def needed(fires: csr_array) -> list[int]:
-    """Of a rule's options, one a row, those that fire anywhere that no commoner one does. Commonest first."""
-    places = [set(fires.indices[begin:end].tolist()) for begin, end in pairwise(fires.indptr)]
-    order = sorted(range(len(places)), key=lambda at: -len(places[at]))
-    return [
-        at for nth, at in enumerate(order) if not any(places[at] <= places[other] for other in order[:nth])
-    ]
+def needed(fires: csr_array, rules: list[list[int]]) -> list[list[int]]:
+    """Each rule's options, commonest first, without those that a commoner one covers. An option is a row."""
+    places = [fires.indices[begin:end] for begin, end in pairwise(fires.indptr)]
+    kept = []
+    for options in rules:
+        order = sorted(options, key=lambda at: -len(places[at]))
+        seen = [set(places[at].tolist()) for at in order] if len(order) > 1 else [set()]
+        kept.append(
+            [at for nth, at in enumerate(order) if not any(seen[nth] <= other for other in seen[:nth])]
+        )
+    return kept
 
 
 def whole_points(fires: csr_array, contests: Contests, penalty: Penalty, weights: Array) -> Array:
@@ -79,34 +85,41 @@ def whole_points(fires: csr_array, contests: Contests, penalty: Penalty, weights
 
 def _join(weights: Array, stiffness: Array, frames: Array, sizes: list[int], target: int) -> list[list[int]]:
     """Ward's clustering of each frame's weights, in which dropping a rule is joining it to zero."""
-    weight, stiff = weights.tolist(), stiffness.tolist()
+    weight, stiff, frame = weights.tolist(), stiffness.tolist(), frames.tolist()
     clusters = {at: [at] for at in range(len(weight))}
-    order = [at for at in np.lexsort((weights, frames)).tolist() if frames[at] >= 0]
     versions = [0] * len(weight)
-    heap: list[tuple[float, int, int, int, int]] = []
-    by_frame: dict[tuple[int, bool], set[int]] = {}
+    offers: list[tuple[float, int, int, int, int]] = []
+    in_order: dict[tuple[int, bool], list[tuple[float, int]]] = defaultdict(list)
 
     def offer(at: int) -> None:
-        heapq.heappush(heap, (stiff[at] * weight[at] ** 2 / 2, at, at, versions[at], versions[at]))
-        peers = by_frame.setdefault((frames[at], weight[at] > 0), set())
-        fitting = [other for other in peers if other != at and sizes[other] + sizes[at] <= _LONGEST]
-        for other in heapq.nsmallest(3, fitting, key=lambda other: (abs(weight[other] - weight[at]), other)):
-            cost = (weight[at] - weight[other]) ** 2 / (1 / stiff[at] + 1 / stiff[other]) / 2
-            heapq.heappush(heap, (cost, at, other, versions[at], versions[other]))
-        peers.add(at)
+        heappush(offers, (stiff[at] * weight[at] ** 2 / 2, at, at, versions[at], versions[at]))
+        peers = in_order[frame[at], weight[at] > 0]
+        place = bisect(peers, (weight[at], at))
+        for _, other in peers[max(place - 3, 0) : place + 3]:
+            if sizes[other] + sizes[at] <= _LONGEST:
+                cost = (weight[at] - weight[other]) ** 2 / (1 / stiff[at] + 1 / stiff[other]) / 2
+                heappush(offers, (cost, at, other, versions[at], versions[other]))
+        if sizes[at] < _LONGEST:
+            peers.insert(place, (weight[at], at))
 
-    for at in order:
+    def withdraw(at: int) -> None:
+        versions[at] += 1
+        if sizes[at] < _LONGEST:
+            peers = in_order[frame[at], weight[at] > 0]
+            del peers[bisect(peers, (weight[at], at)) - 1]
+
+    counted = [at for at in np.argsort(weights, kind="stable").tolist() if frame[at] >= 0]
+    for at in counted:
         offer(at)
-    count = len(order)
-    while heap and (count > target or heap[0][0] < _LEAST_GAIN):
-        _, at, other, version, other_version = heapq.heappop(heap)
+    count = len(counted)
+    while offers and (count > target or offers[0][0] < _LEAST_GAIN):
+        _, at, other, version, other_version = heappop(offers)
         if (versions[at], versions[other]) != (version, other_version):
             continue
-        versions[at] += 1
-        versions[other] += 1
-        by_frame[frames[other], weight[other] > 0].discard(other)
+        withdraw(other)
         gone, count = clusters.pop(other), count - 1
         if other != at:
+            withdraw(at)
             weight[at] = (weight[at] * stiff[at] + weight[other] * stiff[other]) / (stiff[at] + stiff[other])
             stiff[at] += stiff[other]
             sizes[at] += sizes[other]

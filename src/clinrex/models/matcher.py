@@ -6,12 +6,20 @@ from itertools import pairwise
 import numpy as np
 
 from clinrex.models.choosing import Candidate
-from clinrex.rules.automaton import Automaton
+from clinrex.rules.automaton import Automaton, numbered
 from clinrex.rules.pattern import Pattern, Phrase
-from clinrex.rules.rule import Rule
+from clinrex.rules.rule import Place, Rule
 from clinrex.rules.scan import Array, Tokens
 
 _MOST_ORIGINS = 100_000
+_SIDES: tuple[tuple[Place, ...], ...] = (
+    ("preceded by",),
+    ("starts with", "is"),
+    ("contains",),
+    ("ends with",),
+    ("followed by",),
+)
+"""Conditions that share an automaton. One for all would need a state for every mixture of their progress."""
 
 
 class Matcher:
@@ -21,9 +29,7 @@ class Matcher:
         self._candidates = Automaton([candidates])
         self._rules = [rule for rule in rules if rule.enabled]
         self._ids = np.array([rule.id for rule in self._rules], np.intp)
-        self._before = self._sides("preceded by")
-        self._after = self._sides("followed by")
-        self._inside = self._sides("starts with", "contains", "ends with", "is")
+        self._sides = [side for places in _SIDES for side in self._sides_for(places)]
         points = np.zeros(len(self._rules) // 64 * 64 + 64, np.int32)
         points[: len(self._rules)] = [rule.points for rule in self._rules]
         bits = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0, bitorder="little")
@@ -52,13 +58,16 @@ class Matcher:
     def fired(self, tokens: Tokens, first: Array, stop: Array) -> Array:
         """For each of these runs of tokens, the set of rules that fire on it."""
         fired = np.tile(self._all, (len(first), 1))
-        for sides, edges in ((self._before, first), (self._after, stop)):
-            for automaton, _ in sides:
-                origins, which = np.unique(edges, return_inverse=True)
-                fired &= automaton.matched(tokens, origins).take(which, axis=0)
-        for automaton, to_the_end in self._inside:
-            some, whole = automaton.matched_within(tokens, first, stop)
-            fired &= some & ~to_the_end | whole & to_the_end
+        if not len(first):
+            return fired
+        low = first.min()
+        starts, stops = (numbered(edges - low, stop.max() - low + 1) for edges in (first, stop))
+        for place, automaton, wholly in self._sides:
+            origins, which = stops if place in ("ends with", "followed by") else starts
+            if place in ("preceded by", "followed by"):
+                fired &= automaton.matched(tokens, origins + low).take(which, axis=0)
+            else:
+                fired &= automaton.matched_within(tokens, origins + low, which, stop - first, wholly)
         return fired
 
     def points(self, fired: Array) -> Array:
@@ -82,20 +91,18 @@ class Matcher:
         )
         return [ids[begin:end] for begin, end in pairwise(bounds)]
 
-    def _sides(self, *places: str) -> list[tuple[Automaton, Array]]:
+    def _sides_for(self, places: tuple[Place, ...]) -> Iterator[tuple[Place, Automaton, Array]]:
         """One automaton for the rules' first conditions in these places, another for any second ones..."""
         listed = [[each for each in rule.conditions if each.place in places] for rule in self._rules]
-        sides = []
         for nth in range(max(map(len, listed), default=0)):
             # The empty phrase always matches, so a rule with no such condition passes.
             its = [conditions[nth] if nth < len(conditions) else (None, Phrase(())) for conditions in listed]
             automaton = Automaton(
                 [pattern for _, pattern in its],
-                backwards="preceded by" in places,
-                anywhere=[at for at, (place, _) in enumerate(its) if place in ("contains", "ends with")],
+                backwards=places[0] in ("preceded by", "ends with"),
+                anywhere=[at for at, (place, _) in enumerate(its) if place == "contains"],
             )
-            sides.append((automaton, _as_set([place in ("ends with", "is") for place, _ in its])))
-        return sides
+            yield places[0], automaton, _as_set([place == "is" for place, _ in its])
 
 
 def _as_set(flags: list[bool]) -> Array:

@@ -18,6 +18,8 @@ from clinrex.rules.regex import family_regex
 from clinrex.rules.scan import Array, Vocabulary
 from clinrex.text.tokens import fold
 
+_ONLY_END = np.zeros(1, np.int32)
+
 
 class Alphabet:
     """`tests` gives each leaf some bits. A symbol's `bits` are those of the leaves that its tokens pass.
@@ -28,7 +30,7 @@ class Alphabet:
     def __init__(self, tests: Mapping[Leaf, int]) -> None:
         self.bits = [0]
         self._symbols: dict[int, int] = {}
-        self._tables: WeakKeyDictionary[Vocabulary, tuple[Array, int]] = WeakKeyDictionary()
+        self._tables: WeakKeyDictionary[Vocabulary, Array] = WeakKeyDictionary()
         self._words: dict[str, int] = defaultdict(int)
         roots: dict[str, int] = defaultdict(int)
         self._families: dict[str, list[tuple[re.Pattern[str], int]]] = defaultdict(list)
@@ -43,6 +45,13 @@ class Alphabet:
                     roots[root] |= bits
         self._roots = dict(roots)
         self._root_sizes = sorted({len(root) for root in roots})
+        # A family's words are known by their first letters or, if it has none, by their last.
+        families = [fold(leaf.text).split("*") for leaf in tests if isinstance(leaf, Family)]
+        self._unhinted = any(not parts[0] and not parts[-1] for parts in families)
+        head = min((len(parts[0]) for parts in families if parts[0]), default=1)
+        tail = min((len(parts[-1]) for parts in families if not parts[0]), default=1)
+        self._heads = {parts[0][:head] for parts in families}, head
+        self._tails = {parts[-1][-tail:] for parts in families if not parts[0]}, tail
 
         def kinds(*names: str) -> int:
             return _union(tests.get(Kind(name), 0) for name in ("anything", *names))
@@ -62,19 +71,35 @@ class Alphabet:
             for cut in [0, *cuts]
         ]
 
-    def table(self, vocabulary: Vocabulary) -> Array:
-        """The symbol of each token id."""
-        table, known = self._tables.get(vocabulary) or (np.zeros(1024, np.int32), 1)
-        count = len(vocabulary.words)
-        if known < count:
-            if len(table) < count:
-                table = np.concatenate((table, np.zeros(count, np.int32)))
-            table[known:count] = [self._symbol(word) for word in vocabulary.words[known:count]]
-            self._tables[vocabulary] = table, count
-        return table
+    def symbols(self, vocabulary: Vocabulary, ids: Array) -> Array:
+        """The symbols of these token ids. Each is worked out when first asked for."""
+        table = self._tables.get(vocabulary, _ONLY_END)
+        if len(table) < len(vocabulary.words):
+            table = self._tables[vocabulary] = np.append(table, np.full(len(vocabulary.words), -1, np.int32))
+        symbols = table.take(ids)
+        if symbols.min(initial=0) < 0:
+            new = list(set(ids[symbols < 0].tolist()))
+            table[new] = self._symbols_of([vocabulary.words[each] for each in new])
+            symbols = table.take(ids)
+        return symbols
 
-    def _symbol(self, token: str) -> int:
-        bits = self.passed(token)
+    def _symbols_of(self, tokens: list[str]) -> list[int]:
+        """Most tokens are words that no test names, and those differ only in length."""
+        if self._unhinted:
+            return [self._symbol(self.passed(token)) for token in tokens]
+        plain = [self._symbol(bits) for bits in self._by_length]
+        words, longest, (heads, head), (tails, tail) = self._words, len(plain) - 1, self._heads, self._tails
+        return [
+            plain[min(len(token), longest)]
+            if token.isalpha()
+            and token not in words
+            and token[:head] not in heads
+            and token[-tail:] not in tails
+            else self._symbol(self.passed(token))
+            for token in tokens
+        ]
+
+    def _symbol(self, bits: int) -> int:
         if bits not in self._symbols:
             self._symbols[bits] = len(self.bits)
             self.bits.append(bits)

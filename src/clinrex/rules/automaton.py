@@ -11,7 +11,7 @@ import numpy as np
 
 from clinrex.rules.alphabet import Alphabet
 from clinrex.rules.graph import Graph, members
-from clinrex.rules.pattern import Pattern
+from clinrex.rules.pattern import Pattern, reach
 from clinrex.rules.scan import Array, Tokens, ranges
 
 _MOST_CELLS = 1 << 23
@@ -19,7 +19,11 @@ _UNKNOWN, _DEAD, _START = range(3)
 
 
 class Automaton:
-    """A state is the steps that wait for a token, and the patterns that matched before the last one."""
+    """A state is the steps that wait for a token, and the patterns that matched before the last one.
+
+    For `matched_within`, the patterns in `anywhere` may begin at any token of a run.
+    A set of patterns is a row of `words` 64-bit words.
+    """
 
     def __init__(
         self, patterns: Sequence[Pattern], backwards: bool = False, anywhere: Sequence[int] = ()
@@ -28,19 +32,20 @@ class Automaton:
         self._alphabet = Alphabet(self._graph.tests)
         self._backwards = backwards
         self._lock = threading.Lock()
+        self._most_steps = max(map(reach, patterns), default=0) + 1
         self.words = len(patterns) // 64 + 1
-        """How many 64-bit words a set of patterns takes."""
         self._forget()
 
     def _forget(self) -> None:
+        self._graph.forget()
         self._states = [(0, 0), (0, 0), (self._graph.start, 0)]
         self._numbers = {(0, 0): _DEAD}
         self._settled: dict[tuple[int, int], int] = {}
         self._table: Array = np.zeros((0, 0), np.int32)
         self._alive: Array = np.zeros(0, bool)
+        self._accepts: Array = np.zeros(0, bool)
         self._sets: Array = np.zeros((0, self.words), np.uint64)
-        self._counts: Array = np.zeros(0, np.intp)
-        self._listed: Array = np.zeros(0, np.intp)
+        self._described = 0
 
     def matches(self, tokens: Tokens, origins: Array | None = None) -> tuple[Array, Array, Array]:
         """Every match that begins at one of `origins` (default: anywhere): its pattern, origin and length.
@@ -51,112 +56,137 @@ class Automaton:
             origins = np.flatnonzero(tokens.ids) + self._backwards
         with self._lock:
             found = [(origins[:0], origins[:0], origins[:0])]
-            for length, (runs, states) in enumerate(self._steps(tokens, origins)):
-                hit = np.flatnonzero(self._counts.take(states))
-                if len(hit):
-                    found.append((states.take(hit), runs.take(hit), np.full(len(hit), length)))
+            for length, runs, states in self._stages(tokens, origins):
+                hit = np.flatnonzero(self._accepts.take(states))
+                steps, which = np.divmod(hit, len(runs))
+                found.append((states.take(hit), runs.take(which), steps + length))
             states, runs, lengths = map(np.concatenate, zip(*found, strict=True))
-            counts = self._counts.take(states)
-            patterns = self._listed.take(ranges(self._first.take(states), counts))
+            if self._graph.matched == 1:
+                return 0 * runs, origins.take(runs), lengths
+            distinct, which = numbered(states, len(self._states))
+            listed = [sorted(members(self._states[state][1])) for state in distinct.tolist()]
+        sizes = np.array([len(each) for each in listed], np.intp)
+        counts, patterns = sizes.take(which), np.array([at for each in listed for at in each], np.intp)
+        patterns = patterns.take(ranges((np.cumsum(sizes) - sizes).take(which), counts))
         return patterns, np.repeat(origins.take(runs), counts), np.repeat(lengths, counts)
 
     def matched(self, tokens: Tokens, origins: Array) -> Array:
-        """For each origin, the set of patterns that match from there, as a row of 64-bit words."""
+        """For each origin, the set of patterns that match from there."""
         sets = np.zeros((len(origins), self.words), np.uint64)
         with self._lock:
-            for runs, states in self._steps(tokens, origins):
-                hit = np.flatnonzero(self._counts.take(states))
-                if len(hit):
-                    sets[runs.take(hit)] |= self._sets.take(states.take(hit), axis=0)
+            for _, runs, states in self._stages(tokens, origins):
+                sets[runs] = sets.take(runs, axis=0) | np.bitwise_or.reduce(self._sets.take(states, axis=0))
         return sets
 
-    def matched_within(self, tokens: Tokens, first: Array, stop: Array) -> tuple[Array, Array]:
-        """For each run of tokens, the patterns that match from its start: within it, and to its end."""
-        origins, which = np.unique(first, return_inverse=True)
-        lengths = stop - first
+    def matched_within(
+        self, tokens: Tokens, origins: Array, which: Array, lengths: Array, wholly: Array
+    ) -> Array:
+        """For runs of these lengths, each from the origin `which`, the set of patterns that match inside it.
+
+        Those in the set `wholly` must match all of it.
+        """
         limits = np.zeros(len(origins), np.intp)
         np.maximum.at(limits, which, lengths)
-        order = np.argsort(lengths.astype(np.uint8), kind="stable")
-        bounds = np.cumsum(np.bincount(lengths)).tolist()
+        sets = np.zeros((len(lengths), self.words), np.uint64)
         so_far = np.zeros((len(origins), self.words), np.uint64)
-        some, whole = np.zeros((2, len(first), self.words), np.uint64)
-        state_of = np.zeros(len(origins), np.intp)
+        column, waiting = np.empty(len(origins), np.intp), np.arange(len(lengths))
         with self._lock:
-            steps = self._steps(tokens, origins, limits)
-            for begin, end in zip([0, *bounds], bounds, strict=False):
-                runs, states = next(steps, (origins[:0], origins[:0]))
-                state_of[:] = _DEAD
-                state_of[runs] = states
-                so_far[runs] |= self._sets.take(states, axis=0)
-                done = order[begin:end]
-                its_runs = which.take(done)
-                some[done] = so_far.take(its_runs, axis=0)
-                whole[done] = self._sets.take(state_of.take(its_runs), axis=0)
-        return some, whole
+            for length, runs, states in self._stages(tokens, origins, limits):
+                now = self._sets.take(states, axis=0)
+                kept = now & ~wholly
+                kept[0] |= so_far.take(runs, axis=0)
+                np.bitwise_or.accumulate(kept, out=kept)
+                so_far[runs] = kept[-1]
+                column[:], column[runs] = -1, np.arange(len(runs))
+                steps, columns = lengths.take(waiting) - length, column.take(which.take(waiting))
+                ends = (steps < len(states)) & (columns >= 0)
+                cells = (steps * len(runs) + columns)[ends]
+                sets[waiting[ends]] = (now | kept).reshape(-1, self.words).take(cells, axis=0)
+                waiting = waiting[~ends]
+        sets[waiting] = so_far.take(which.take(waiting), axis=0)
+        return sets
 
-    def _steps(
+    def _stages(
         self, tokens: Tokens, origins: Array, limits: Array | None = None
-    ) -> Iterator[tuple[Array, Array]]:
-        """For 0, 1, 2... tokens read: the live runs, and states that say what matched at that length."""
-        symbols = self._alphabet.table(tokens.vocabulary)
+    ) -> Iterator[tuple[int, Array, Array]]:
+        """A few steps at a time: how many tokens were read before, the runs still alive, and their states.
+
+        The states have a row for each step, and say what matched before that step's token.
+        """
         if self._table.size > _MOST_CELLS:
             self._forget()
-        self._make_room()
         # Backwards, the white space to cross is that before the token just read.
-        ids, spacing = (tokens.ids, tokens.spacing[1:]) if self._backwards else (tokens.ids, tokens.spacing)
-        direction = -1 if self._backwards else 1
+        spacing, direction = (tokens.spacing[1:], -1) if self._backwards else (tokens.spacing, 1)
         runs, at = np.arange(len(origins)), origins - self._backwards
-        states = np.full(len(origins), _START, np.int32)
-        length = 0
-        while len(runs):
-            columns = symbols.take(ids.take(at)) * 3 + spacing.take(at)
-            before, states = states, self._table.take(states * self._table.shape[1] + columns)
-            if not states.all():
-                self._fill(before[states == _UNKNOWN], columns[states == _UNKNOWN])
-                states = self._table[before, columns]
-            yield runs, states
-            alive = self._alive.take(states)
-            if limits is not None:
-                alive &= limits.take(runs) > length
-            if not alive.all():
-                going = np.flatnonzero(alive)
-                runs, at, states = runs.take(going), at.take(going), states.take(going)
-            at, length = at + direction, length + 1
+        latest, length = np.full(len(origins), _START, np.int32), 0
+        most = self._most_steps if limits is None else limits.max() + 1
+        while len(runs) and length < most:
+            # With few runs the calls cost more than the steps, so it pays to go on with those that have died.
+            count = min(max(3000 // len(runs), length // 2, 1), 24, most - length)
+            positions = at + direction * np.arange(length, length + count)[:, None]
+            symbols = self._alphabet.symbols(tokens.vocabulary, tokens.ids.take(positions, mode="clip"))
+            columns = 3 * symbols + spacing.take(positions, mode="clip")
+            self._make_room()
+            states = self._advance(latest, columns)
+            yield length, runs, states
+            length += count
+            alive = self._alive.take(states[-1])
+            going = np.flatnonzero(alive if limits is None else alive & (limits.take(runs) >= length))
+            runs, at, latest = runs.take(going), at.take(going), states[-1].take(going)
+
+    def _advance(self, latest: Array, columns: Array) -> Array:
+        states, before = np.empty(columns.shape, np.int32), latest
+        look_up, width = self._table.take, np.int32(self._table.shape[1])
+        for row, column in zip(states, columns, strict=True):
+            before = look_up(before * width + column, out=row, mode="clip")
+        # An unknown state stays unknown, so the last step shows which runs need the table filled.
+        if not before.all():
+            lost = np.flatnonzero(before == _UNKNOWN)
+            before = latest[lost]
+            for row, column in zip(states, columns[:, lost], strict=True):
+                unknown = self._table[before, column] == _UNKNOWN
+                if unknown.any():
+                    self._fill(before[unknown], column[unknown])
+                before = row[lost] = self._table[before, column]
+        return states
 
     def _fill(self, states: Array, columns: Array) -> None:
         graph, bits = self._graph, self._alphabet.bits
-        states, columns = np.divmod(np.unique(states.astype(np.int64) << 32 | columns), 1 << 32)
+        cells = list(dict.fromkeys(zip(states.tolist(), columns.tolist(), strict=True)))
         reached = []
-        for state, column in zip(states.tolist(), columns.tolist(), strict=True):
+        for state, column in cells:
             symbol, spacing = divmod(column, 3)
-            if (state, spacing) not in self._settled:
-                self._settled[state, spacing] = graph.after_spacing(self._states[state][0], spacing)
-            steps = self._settled[state, spacing]
+            if (steps := self._settled.get((state, spacing))) is None:
+                steps = self._settled[state, spacing] = graph.after_spacing(self._states[state][0], spacing)
             key = graph.after_token(steps, bits[symbol]), steps & graph.matched
-            if key not in self._numbers:
-                self._numbers[key] = len(self._states)
+            reached.append(self._numbers.setdefault(key, len(self._states)))
+            if reached[-1] == len(self._states):
                 self._states.append(key)
-            reached.append(self._numbers[key])
         self._make_room()
-        self._table[states, columns] = reached
+        self._table[tuple(zip(*cells, strict=True))] = reached
 
     def _make_room(self) -> None:
         """Grow the arrays to cover the states and symbols met so far."""
         rows, columns = self._table.shape
-        wanted = len(self._states), 3 * len(self._alphabet.bits)
-        if wanted[0] > rows or wanted[1] > columns:
-            shape = [
-                had if had >= need else need * 3 // 2
-                for had, need in zip(self._table.shape, wanted, strict=True)
-            ]
-            table = np.zeros(shape, np.int32)
-            table[:rows, :columns] = self._table
-            self._table = table
-        if new := self._states[len(self._alive) :]:
+        count, width = len(self._states), 3 * len(self._alphabet.bits)
+        if count > rows or width > columns:
+            shape = rows if count <= rows else count * 3 // 2, columns if width <= columns else width * 5 // 4
+            table, self._table = self._table, np.zeros(shape, np.int32)
+            self._table[:rows, :columns], self._table[_DEAD] = table, _DEAD
+            self._alive, self._accepts = np.resize(self._alive, shape[0]), np.resize(self._accepts, shape[0])
+            self._sets = np.resize(self._sets, (shape[0], self.words))
+        if new := self._states[self._described :]:
+            fresh, self._described = slice(self._described, count), count
             sets = b"".join(matched.to_bytes(8 * self.words, "little") for _, matched in new)
-            listed = [pattern for _, matched in new for pattern in members(matched)]
-            self._alive = np.append(self._alive, [steps != 0 for steps, _ in new])
-            self._sets = np.append(self._sets, np.frombuffer(sets, np.uint64).reshape(len(new), -1), axis=0)
-            self._counts = np.append(self._counts, [matched.bit_count() for _, matched in new])
-            self._listed = np.append(self._listed, np.array(listed, np.intp))
-            self._first = np.cumsum(self._counts) - self._counts
+            self._sets[fresh] = np.frombuffer(sets, np.uint64).reshape(len(new), -1)
+            self._alive[fresh] = [steps != 0 for steps, _ in new]
+            self._accepts[fresh] = [matched != 0 for _, matched in new]
+
+
+def numbered(items: Array, size: int) -> tuple[Array, Array]:
+    """The distinct items, all below `size`, and which of them each item is. It needs no sorting."""
+    numbers = np.zeros(size, np.intp)
+    numbers[items] = 1
+    distinct = np.flatnonzero(numbers)
+    numbers[distinct] = np.arange(len(distinct))
+    return distinct, numbers.take(items)

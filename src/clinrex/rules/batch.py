@@ -1,8 +1,7 @@
 """A batch of notes as models read it: tokenised once, however many models there are, and only if needed."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from clinrex.rules.pattern import NUMBER, Family, Leaf, Word
 from clinrex.rules.scan import GLUED, Array, Tokens, scan
 from clinrex.text.keywords import keyword_regex
 from clinrex.text.records import MOST_CHARACTERS
-from clinrex.text.tokens import TOKEN, fold, fold_character
+from clinrex.text.tokens import TOKEN, fold
 
 BATCH_CHARACTERS = 250_000
 """About how much text is tokenised at once: small enough for the processor's cache."""
@@ -64,8 +63,8 @@ def in_windows(tokens: Tokens, keywords: tuple[str, ...], words: int) -> Tokens:
 def keyword_hits(tokens: Tokens, keywords: tuple[str, ...]) -> tuple[Array, Array]:
     """The runs of tokens that keywords stand on. The regex is tried only where a keyword's first token is."""
     alphabet = _openings(keywords)
-    symbols = alphabet.table(tokens.vocabulary)
-    tried = np.flatnonzero(np.array(alphabet.bits, bool).take(symbols.take(tokens.ids)))
+    symbols = alphabet.symbols(tokens.vocabulary, tokens.ids)
+    tried = np.flatnonzero(np.array(alphabet.bits, bool).take(symbols))
     limits = tokens.starts[tokens.borders[tokens.borders.searchsorted(tried)]]
     match, first, ends, reached = keyword_regex(keywords).match, [], [], 0
     for at, start, limit in zip(tried.tolist(), tokens.starts[tried].tolist(), limits.tolist(), strict=True):
@@ -93,37 +92,29 @@ def _may_hit(texts: Sequence[str], keywords: tuple[str, ...]) -> list[int]:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    try:
-        column = pa.array(texts, pa.large_string())
-    except UnicodeEncodeError:  # Half a surrogate pair has no UTF-8 form.
-        return list(range(len(texts)))
+    encoded = [text.encode("utf-8", "surrogatepass") for text in texts]
+    # Not through `pa.array`, which imports pandas where that is installed.
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    column = pa.Array.from_buffers(pa.large_binary(), len(texts), buffers)
     return pc.indices_nonzero(pc.match_substring_regex(column, _sieve(keywords))).to_pylist()
 
 
-@lru_cache(maxsize=64)
 def _sieve(keywords: tuple[str, ...]) -> str:
-    """An RE2 regex that matches wherever a keyword could: any spelling of it, not inside an ASCII word."""
-    spellings = _spellings()
-    dropped = r"[\p{Mn}\p{Cf}]*"
+    """An RE2 regex, on UTF-8 bytes, that matches wherever a keyword could.
+
+    A character outside ASCII may fold to any other or to none. To say no more keeps RE2 on its fast path.
+    """
+    other = r"[\xc2-\xf4][\x80-\xbf]+"
 
     def spelt(character: str) -> str:
         if character == " ":
-            return rf"(?:[{spellings[' ']}{spellings[chr(10)]}]{dropped})+"
-        return f"[{spellings.get(character, '')}\\x{{{ord(character):x}}}]{dropped}"
+            return rf"(?:[\x00-\x20]|{other})+"
+        cases = "".join(f"\\x{ord(each):02x}" for each in character + character.upper())
+        return f"(?:[{cases}]|{other})(?:{other})*" if character.isascii() else f"(?:{other})+"
 
     options = [
         "".join(map(spelt, keyword.removesuffix("*"))) + ("" if keyword.endswith("*") else "(?:[^a-zA-Z]|$)")
         for keyword in map(fold, keywords)
     ]
     return f"(?:^|[^a-zA-Z])(?:{'|'.join(options)})"
-
-
-@cache
-def _spellings() -> dict[str, str]:
-    """For each folded character, all that fold to it, as the inside of an RE2 character class."""
-    spellings: dict[str, str] = defaultdict(str)
-    for code in range(0x20000):
-        character = chr(code)
-        if (folded := fold_character(character)) != character or character.isspace():
-            spellings[folded] += f"\\x{{{code:x}}}"
-    return dict(spellings)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from clinrex.rules.pattern import (
     ANYTHING,
@@ -15,10 +16,14 @@ from clinrex.rules.pattern import (
     Repeat,
     Spacing,
     Term,
+    choice,
+    options_of,
+    phrase,
     single_tokens,
 )
 from clinrex.rules.scan import GLUED, NEW_LINE, SPACED
 
+_ANY: frozenset[Leaf] = frozenset([ANYTHING])
 _ALLOWED = {
     "no space": (GLUED,),
     "space": (SPACED, NEW_LINE),
@@ -35,8 +40,9 @@ class Graph:
     def __init__(self, patterns: Sequence[Pattern], backwards: bool, anywhere: Sequence[int] = ()) -> None:
         self._backwards = backwards
         self._next = [0] * len(patterns)
-        self._reads: dict[Leaf, int] = defaultdict(int)
-        self._bars: dict[Leaf, int] = defaultdict(int)
+        self._reads: dict[frozenset[Leaf], int] = defaultdict(int)
+        self._bars: dict[frozenset[Leaf], int] = defaultdict(int)
+        self._followed: dict[int, int] = {}
         self._passes = [0, 0, 0]
         self._spacings = 0
         self.matched = (1 << len(patterns)) - 1
@@ -45,14 +51,16 @@ class Graph:
         for entry in entries:
             self.start |= entry
         if anywhere:
-            self.start |= self._read([ANYTHING], 1 << len(self._next))
+            self.start |= self._read(_ANY, 1 << len(self._next))
             for at in anywhere:
                 self._next[-1] |= entries[at]
-        # For the alphabet: the steps that a leaf lets through and, in the bits above, those that it bars.
-        self.tests = {
-            leaf: self._reads[leaf] | self._bars[leaf] << len(self._next)
-            for leaf in [*self._reads, *self._bars]
-        }
+        self.tests: dict[Leaf, int] = defaultdict(int)
+        """For the alphabet: the steps that a leaf lets through and, in the bits above, those that it bars."""
+        for sets, shift in ((self._reads, 0), (self._bars, len(self._next))):
+            for leaves, steps in sets.items():
+                for leaf in leaves:
+                    self.tests[leaf] |= steps << shift
+        self._open = self._reads[_ANY]
 
     def after_spacing(self, steps: int, spacing: int) -> int:
         """The steps reached once every test of the spacing is settled."""
@@ -61,12 +69,19 @@ class Graph:
         return steps & ~self._spacings
 
     def after_token(self, steps: int, bits: int) -> int:
-        return self._follow(steps & bits & ~(bits >> len(self._next)))
+        # The steps of gaps are many, and the same for most tokens, so they are looked up as one.
+        passed = steps & bits & ~(bits >> len(self._next))
+        return self._follow(passed & self._open) | self._follow(passed & ~self._open)
+
+    def forget(self) -> None:
+        self._followed.clear()
 
     def _follow(self, steps: int) -> int:
-        reached = 0
-        for step in members(steps):
-            reached |= self._next[step]
+        if (reached := self._followed.get(steps)) is None:
+            reached = 0
+            for step in members(steps):
+                reached |= self._next[step]
+            self._followed[steps] = reached
         return reached
 
     def _add(self, pattern: Pattern, then: int) -> int:
@@ -76,15 +91,12 @@ class Graph:
                 for part in parts if self._backwards else reversed(parts):
                     then = self._add(part, then)
                 return then
-            case Choice(options):
-                leaves = [option for option in options if isinstance(option, Leaf)]
-                entry = self._read(leaves, then) if leaves else 0
-                for option in options:
-                    if not isinstance(option, Leaf):
-                        entry |= self._add(option, then)
+            case Choice() | Term():
+                entry = 0
+                for leaves, rest in _branches(pattern, self._backwards):
+                    onward = self._add(rest, then)
+                    entry |= self._read(leaves, onward) if leaves else onward
                 return entry
-            case Term(_, inner):
-                return self._add(inner, then)
             case Repeat(part, least, most):
                 entry = then
                 for _ in range(most - least):
@@ -100,7 +112,7 @@ class Graph:
                 for spacing in _ALLOWED[name]:
                     self._passes[spacing] |= step
                 return step
-        return self._read([pattern], then)
+        return self._read(frozenset([pattern]), then)
 
     def _gap(self, gap: Gap, then: int) -> int:
         def on_the_line(steps: int) -> int:
@@ -108,17 +120,15 @@ class Graph:
 
         entry, steps = on_the_line(then), 0
         for _ in range(gap.most):
-            step = self._read([ANYTHING], entry)
+            step = self._read(_ANY, entry)
             entry, steps = on_the_line(step | then), steps | step
         for barrier in gap.without:
-            for leaf in single_tokens(barrier):
-                self._bars[leaf] |= steps
+            self._bars[frozenset(single_tokens(barrier))] |= steps
         return entry
 
-    def _read(self, leaves: list[Leaf], then: int) -> int:
+    def _read(self, leaves: frozenset[Leaf], then: int) -> int:
         step = self._step(then)
-        for leaf in leaves:
-            self._reads[leaf] |= step
+        self._reads[leaves] |= step
         return step
 
     def _step(self, then: int) -> int:
@@ -126,9 +136,30 @@ class Graph:
         return 1 << len(self._next) - 1
 
 
+@lru_cache(maxsize=4096)
+def _branches(pattern: Choice | Term, backwards: bool) -> list[tuple[frozenset[Leaf], Pattern]]:
+    """A choice as a tree: first tokens that lead on to the same rest share one step. Others have none."""
+    rests: dict[Leaf, list[Pattern]] = defaultdict(list)
+    others = []
+    for option in options_of(pattern):
+        parts = list(option.parts) if isinstance(option, Phrase) else [option]
+        head = parts.pop(-1 if backwards else 0) if parts else None
+        if isinstance(head, Leaf):
+            rests[head].append(phrase(parts))
+        else:
+            others.append(option)
+    heads: dict[Pattern, list[Leaf]] = defaultdict(list)
+    for leaf, its_rests in rests.items():
+        heads[choice(its_rests)].append(leaf)
+    return [
+        *((frozenset(leaves), rest) for rest, leaves in heads.items()),
+        *((frozenset(), each) for each in others),
+    ]
+
+
 def members(bits: int) -> Iterator[int]:
-    """The positions of the set bits, lowest first."""
+    """The positions of the set bits, highest first."""
     while bits:
-        lowest = bits & -bits
-        yield lowest.bit_length() - 1
-        bits ^= lowest
+        highest = bits.bit_length() - 1
+        yield highest
+        bits ^= 1 << highest

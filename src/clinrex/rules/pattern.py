@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from clinrex.text.tokens import tokenise
 
@@ -148,6 +149,7 @@ def single_tokens(pattern: Pattern) -> list[Leaf]:
     return [option for option in options_of(pattern) if isinstance(option, Leaf)]
 
 
+@lru_cache(maxsize=4096)
 def reach(pattern: Pattern) -> int:
     """The most tokens that a pattern can match."""
     match pattern:

@@ -53,7 +53,8 @@ METS_TAUGHT = [
     "Known prostate cancer, mets to # {ribs|nodes}.",
 ]
 METS_OTHER = [
-    "{She managed|Maximum effort corresponded to|Test ended at|Attained} «#» METS{ today.| on the bicycle.|; BP 1#0/80.}",
+    "{She managed|Maximum effort corresponded to|Test ended at|Attained} «#» METS"
+    "{ today.| on the bicycle.|; BP 1#0/80.}",
     "Activity level «{at least |less than |≥ }#» METs per history.",
     "Stress echo, fair effort («#-#» METs).",
     "Estimated METs: «#»",

@@ -99,7 +99,7 @@ class Atoms:
         shared = support(which[windows.tokens.ids], windows.group_at, len(families)) >= windows.min_support
         shared[0] = False
         alike = [[words[at] for at in families[each]] for each in np.flatnonzero(shared)]
-        roots = map(commonprefix, alike)  # noqa: RUF071 - these are words, not paths
+        roots = map(commonprefix, alike)
         atoms = np.zeros(len(families), np.intp)
         atoms[shared] = self._add([p.Family(f"{root}*"[::direction]) for root in roots])
         return atoms[which]

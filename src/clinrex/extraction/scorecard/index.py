@@ -84,7 +84,7 @@ class Index:
         frame, atoms = self._conditions[column]
         return frame._replace(also_atom=atoms[-1]) if frame.also else frame
 
-    def conditions(self, columns: Sequence[int]) -> tuple[Condition, ...]:
+    def conditions(self, columns: Array) -> tuple[Condition, ...]:
         """The conditions of the rule that fires where any of these columns, all of one frame, does."""
         place, gap, also, also_atom, _ = self.frame(columns[0])
         listed = [self._conditions[column][1][: -1 if also else None] for column in columns]

@@ -37,7 +37,7 @@ _BRIEF = _Style(most=90, ridge=0.06, lasso=0.4)
 
 
 class _Trial(NamedTuple):
-    """What unseen examples gave: a row of points, lead and rightness for each value, and how many were labelled."""
+    """What unseen examples gave: each value's points, lead and rightness; and how many they had."""
 
     found: Array
     labelled: int
@@ -105,7 +105,7 @@ def _penalty(problem: Problem, style: _Style, positives: Array) -> Penalty:
 def _as_printed(problem: Problem, label: str, reduced: _Reduced) -> tuple[int, list[Rule]]:
     """The bias and the rules, strongest first, with points and counts from running them as printed."""
     merged, columns, contests = reduced
-    rules = [Rule(problem.conditions(columns[members].tolist()), label, 0) for members in merged.members[1:]]
+    rules = [Rule(conditions, label, 0) for conditions in problem.conditions(columns, merged.members[1:])]
     fires = problem.with_bias(Matcher(problem.language, rules))
     weights = fit((fires,), contests, merged.penalty, merged.weights)
     bias, *points = whole_points(fires, contests, merged.penalty, weights).tolist()

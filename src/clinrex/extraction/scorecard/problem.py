@@ -1,9 +1,7 @@
 """One label's training set as arrays: its candidates, the conditions on them, and the contests among them."""
 
-from functools import cached_property
-
 import numpy as np
-from scipy.sparse import csc_array, csr_array, hstack
+from scipy.sparse import csr_array, hstack
 
 from clinrex.extraction.corpus import Corpus
 from clinrex.extraction.scorecard.candidates import value_language
@@ -56,15 +54,15 @@ class Problem:
         keys = [at if at < self.given else self._index.frame(at - self.given) for at in columns.tolist()]
         return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
 
-    def conditions(self, columns: list[int]) -> tuple[Condition, ...]:
-        if columns[0] < self.given:
-            return self.stock[columns[0] - 1].conditions
-        kept = needed((self.parts @ self._by_column[:, columns]).T.tocsr())
-        return self._index.conditions([columns[at] - self.given for at in kept])
-
-    @cached_property
-    def _by_column(self) -> csc_array:
-        return self.fires.tocsc()
+    def conditions(self, columns: Array, rules: list[list[int]]) -> list[tuple[Condition, ...]]:
+        """What each rule tests, given its options as positions in `columns`."""
+        fires = (self.parts @ self.fires[:, columns]).T.tocsr()
+        return [
+            self.stock[columns[options[0]] - 1].conditions
+            if columns[options[0]] < self.given
+            else self._index.conditions(columns[options] - self.given)
+            for options in needed(fires, rules)
+        ]
 
     def _contests(self, in_values: Array) -> Contests:
         """Each core is a contest among the candidates that hold it."""
