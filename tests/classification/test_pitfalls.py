@@ -1,6 +1,7 @@
 """Wordings that trip other tools. Each is learned from other wordings and numbers than are checked."""
 
 import random
+from itertools import permutations
 
 import pytest
 
@@ -83,6 +84,12 @@ def smoking(request):
 )
 def test_boxes_and_negation_are_read_in_new_wordings(smoking, text, label):
     assert smoking.classify(text).label == label
+
+
+def test_the_ticked_box_decides_in_any_order_of_boxes(smoking):
+    for order in permutations(WORDINGS):
+        forms = [" ".join(f"[{'x' if box == tick else ' '}] {box}" for box in order) for tick in order]
+        assert tuple(smoking.predict([f"{form} smoker" for form in forms])) == order
 
 
 @pytest.fixture(scope="module")

@@ -154,3 +154,9 @@ def test_a_damaged_model_file_is_refused(tmp_path, damage):
     path.write_text(json.dumps(record), encoding="utf-8")
     with pytest.raises(InputError, match=r"m\.json"):
         clinrex.load(path)
+
+
+def test_the_linear_base_reads_a_new_spelling_by_its_letters():
+    texts = [f"{who} has {what}" for who in "abcde" for what in ("hepatitis", "melanoma")]
+    model = clinrex.Classifier().fit(texts, ["infection", "tumour"] * 5).model_
+    assert model.base_proba(["Hepatitiss", "mélanomas"]).argmax(axis=1).tolist() == [0, 1]

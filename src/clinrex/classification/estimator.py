@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -157,7 +156,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise InputError("--encoder names the model that --base bert starts from. Add --base bert.")
         for name, least in (("window", 0), ("min_support", 1), ("max_rules", 1)):
             value = getattr(self, name)
-            if (name, value) != ("max_rules", None) and not (isinstance(value, Integral) and value >= least):
+            if (name, value) != ("max_rules", None) and not (
+                isinstance(value, int | np.integer) and value >= least
+            ):
                 raise InputError(f"--{name.replace('_', '-')} is a whole number, {least} or more.")
         if not 0 <= self.min_confidence <= 1:
             raise InputError("--min-confidence is a probability, from 0 to 1.")
@@ -174,7 +175,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return bases.train(notes, self.base, self.encoder)
 
     def _learn(self, notes: Notes, base: TrainedBase | None) -> Learned:
-        if self.method == "fallback":
+        if base and self.method == "fallback":
             from clinrex.classification import fallback
 
             return fallback.learn(notes, base, self.max_rules)

@@ -19,7 +19,7 @@ from clinrex.rules.scan import Array
 
 RULES_PER_CLASS = 20
 USUAL_TRUST = {"rules alone": [1.0], "rules and base": [0.8, 0.4]}
-TRUST_RIDGE = 3.0
+TRUST_RIDGE = 10.0
 """How firmly the blend is held to the usual one, which matters only with few notes."""
 
 

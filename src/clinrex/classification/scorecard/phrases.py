@@ -1,6 +1,7 @@
 """The wordings that a rule can look for: words, families, phrases, and cues at a distance."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,11 @@ CUES = ("negation", "uncertainty", "past", "present", "relative", "intention")
 """The lexicon's lists that change what a mention means. They need less evidence than any one word."""
 CUE_COST = 0.8
 BOXES = ("ticked box", "empty box")
-BOX_COST = 0.3
-"""A form's box says more than the words beside it, which stand there whatever the answer."""
+BOX_DISCOUNT = 25
+"""A box that rules a class out costs so many times less than a word.
+
+It must outweigh the words of the form, which stand there whatever the answer.
+"""
 KINDS = ("unit", "time unit", "comparator", "frequency", "month")
 GAPS = (
     Gap(2, (term("stop"),)),
@@ -53,14 +57,22 @@ def _shapes(index: Index) -> Iterator[Found]:
     single = together(plain, index.keywords, kinds, index.roots)
     yield single
     yield index.endings
-    boxes = index.matching([term(name) for name in BOXES], BOX_COST)
+    boxes = index.matching([term(name) for name in BOXES], 1)
     ticks = index.then(boxes, NO_GAP, single)
-    yield ticks
-    yield index.then(ticks, NO_GAP, single)
-    yield index.then(single, NO_GAP, boxes)
+    for found in (ticks, index.then(ticks, NO_GAP, single), index.then(single, NO_GAP, boxes)):
+        yield replace(found, cost=found.cost / np.where(_rules_out_a_class(index, found), BOX_DISCOUNT, 1))
     edged = together(single, index.line_breaks)
     yield index.then(edged, NO_GAP, edged)
     yield index.then(index.then(plain, NO_GAP, plain), NO_GAP, plain)
     for gap in GAPS:
         yield index.then(pivots, gap, single)
         yield index.then(single, gap, pivots)
+
+
+def _rules_out_a_class(index: Index, found: Found) -> Array:
+    """Which patterns match next to none of a class's notes, where chance would give them several."""
+    by_class = np.eye(len(index.notes.classes))[index.notes.labels]
+    matched, fires = index.fires(found)
+    seen = fires @ by_class
+    expected = seen.sum(axis=1, keepdims=True) * by_class.mean(axis=0)
+    return np.isin(np.arange(len(found.cost)), matched[(expected >= 5 + 10 * seen).any(axis=1)])

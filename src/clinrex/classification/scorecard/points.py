@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, vstack
 from clinrex.classification.notes import Notes
 from clinrex.classification.scorecard.index import Parts
 from clinrex.classification.scorecard.lasso import Lasso
-from clinrex.classification.scorecard.phrases import Candidates
+from clinrex.classification.scorecard.phrases import BOXES, Candidates
 from clinrex.learning.merging import needed, reduce
 from clinrex.rules.pattern import Gap, Term, choice, phrase
 from clinrex.rules.scan import Array
@@ -104,6 +104,8 @@ def _open_end(parts: Parts) -> int | None:
 
 def _frame(parts: Parts) -> Hashable:
     """What patterns must share to be joined in one rule."""
+    if boxes := tuple(part for part in parts if isinstance(part, Term) and part.name in BOXES):
+        return boxes
     end = _open_end(parts)
     return None if end is None else (parts[:end], parts[end + 1 :])
 
