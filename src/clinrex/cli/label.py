@@ -1,6 +1,7 @@
 """`clinrex label`: label notes, or audit a run, on a local page."""
 
 import argparse
+import gc
 import logging
 from collections.abc import Callable
 from contextlib import suppress
@@ -127,6 +128,7 @@ def _serve(sitting: "Sitting", args: argparse.Namespace, changed: Callable[[], N
     from clinrex.review.server import Server
 
     server = Server(sitting, args.port, changed)
+    gc.freeze()  # A full collection would walk every window, and hold up an answer.
     with suppress(KeyboardInterrupt):
         log.info(f"Open {server.address}\nEach answer is saved at once. Press Ctrl+C here to stop.")
         if not args.no_browser:
