@@ -58,7 +58,7 @@ def test_confidence_is_near_the_share_that_is_right_when_labels_are_noisy():
     classifier = Classifier(KEYWORDS).fit(*noisy(demo.smoking(500)))
     texts, labels = noisy(demo.smoking(1000, seed=1))
     assert classifier.predict_proba(texts).max(axis=1).mean() == pytest.approx(
-        classifier.score(texts, labels), abs=0.06
+        classifier.score(texts, labels), abs=0.04
     )
 
 

@@ -27,6 +27,7 @@ class _SumRecord(msgspec.Struct, tag_field="by", tag="sum", forbid_unknown_field
     start: tuple[Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)], ...]
     per_point: Annotated[float, msgspec.Meta(ge=1e-6, le=100)]
     base_weight: Annotated[float, msgspec.Meta(ge=0, le=100)]
+    doubt: Annotated[float, msgspec.Meta(ge=0, lt=1)]
 
 
 class _FallbackRecord(msgspec.Struct, tag_field="by", tag="fallback", forbid_unknown_fields=True):

@@ -25,11 +25,13 @@ class Sum(NamedTuple):
     """The scorecard: each class adds up its `start`, its rules' points and the base model's. The most wins.
 
     `per_point` is what a point adds to the log odds, and `base_weight` multiplies the base's log odds.
+    `doubt` is shared evenly among the classes, as some labels go against any number of points.
     """
 
     start: tuple[float, ...]
     per_point: float
     base_weight: float = 0.0
+    doubt: float = 0.0
 
     def base_points(self, base: Sequence[float]) -> list[float]:
         """The base model's probabilities as points, with none for the class that it thinks least likely."""
@@ -52,7 +54,9 @@ class Sum(NamedTuple):
 
     def _chances(self, points: list[float]) -> list[float]:
         most = max(points)
-        return _shares([exp((each - most) * self.per_point) for each in points])
+        odds = [exp((each - most) * self.per_point) for each in points]
+        scale, least = (1 - self.doubt) / sum(odds), self.doubt / len(odds)
+        return [each * scale + least for each in odds]
 
 
 class Fallback(NamedTuple):

@@ -16,11 +16,11 @@ LEANS = (0.4, 2.0, 4.0)
 ROUNDS = 10
 
 
-def contests_of(labels: Array, classes: int, doubt: float = 0) -> Contests:
-    """The classes of each note compete, in rows side by side. `doubt` is the share of labels to distrust."""
+def _contests(labels: Array, classes: int) -> Contests:
+    """The classes of each note compete, in rows side by side."""
     rows = np.arange(len(labels) * classes)
     members = csr_array((np.ones(len(rows)), (rows // classes, rows)), (len(labels), len(rows)))
-    truth = members * ((rows % classes == labels[rows // classes]) * (1 - doubt) + doubt / classes)
+    truth = members * (rows % classes == labels[rows // classes])
     return Contests(members, csr_array(truth), np.ones(len(labels)), nothing=False)
 
 
@@ -33,7 +33,7 @@ class Lasso:
 
     def __init__(self, fires: csr_array, cost: Array, labels: Array, classes: int) -> None:
         self._fires, self._cost, self._classes = fires, cost, classes
-        self.contests = contests_of(labels, classes)
+        self.contests = _contests(labels, classes)
         counts, within = np.bincount(labels, minlength=classes), fires @ np.eye(classes)[labels]
         shares = (counts + 0.5) / (counts + 0.5).sum()
         self._lean = (_log_odds(within, shares) - _log_odds(counts - within, shares)).ravel()

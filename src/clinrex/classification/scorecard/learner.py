@@ -2,11 +2,11 @@
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import softmax
 
 from clinrex.classification.notes import Learned, Notes, TrainedBase
 from clinrex.classification.scorecard.index import Index
 from clinrex.classification.scorecard.ladders import Ladders
-from clinrex.classification.scorecard.lasso import contests_of
 from clinrex.classification.scorecard.phrases import phrases
 from clinrex.classification.scorecard.points import Card, weigh
 from clinrex.classification.scorecard.slots import Slots
@@ -21,6 +21,7 @@ RULES_PER_CLASS = 20
 USUAL_TRUST = {"rules alone": [1.0], "rules and base": [0.8, 0.4]}
 TRUST_RIDGE = 10.0
 """How firmly the blend is held to the usual one, which matters only with few notes."""
+MOST_DOUBT = 0.4
 
 
 def learn(notes: Notes, base: TrainedBase | None, max_rules: int | None) -> Learned:
@@ -37,32 +38,37 @@ def learn(notes: Notes, base: TrainedBase | None, max_rules: int | None) -> Lear
         opinions[0][fold] = card_of(~fold).scores()[fold]
     if base is not None:
         opinions.append(np.log(np.maximum(base.held_out, LEAST_PROBABILITY)))
-    (in_rules, *in_base), shift = _blend(np.stack(opinions, axis=-1), notes.labels)
+    (in_rules, *in_base), shift, doubt = _blend(np.stack(opinions, axis=-1), notes.labels)
     card = card_of(np.ones(len(notes.labels), bool))
     start = (card.start * in_rules + shift) * POINTS_PER_LOGIT
-    blend = Sum(tuple((start - start.min()).round().tolist()), 1 / POINTS_PER_LOGIT, float(sum(in_base)))
+    blend = Sum(
+        tuple((start - start.min()).round().tolist()), 1 / POINTS_PER_LOGIT, float(sum(in_base)), doubt
+    )
     return Learned(_rules(notes, card, in_rules), blend)
 
 
-def _blend(opinions: Array, labels: Array) -> tuple[list[float], Array]:
-    """How far to trust each set of held-out log odds, and a shift for each class, to make chances true."""
+def _blend(opinions: Array, labels: Array) -> tuple[list[float], Array, float]:
+    """What makes held-out chances true: trust in each set of log odds, a shift for each class, and doubt."""
     _, classes, count = opinions.shape
     usual = np.append(USUAL_TRUST["rules alone" if count == 1 else "rules and base"], np.zeros(classes))
     judged = ~np.isnan(opinions).any(axis=(1, 2))
-    opinions, labels = opinions[judged], labels[judged]
-    opinions -= opinions.mean(axis=1, keepdims=True)
-    columns = np.hstack((opinions.reshape(-1, count), np.tile(np.eye(classes), (len(labels), 1))))
-    # A run with no mistake does not prove that there will be none.
-    contests = contests_of(labels, classes, doubt=0.5 / (len(labels) + 1))
+    opinions, truth = opinions[judged], np.eye(classes)[labels[judged]]
 
-    def objective(weights: Array) -> tuple[float, Array]:
-        loss, slope = contests.loss(columns @ weights)
+    def objective(values: Array) -> tuple[float, Array]:
+        weights, doubt = values[:-1], np.exp(values[-1])
+        chances = softmax(opinions @ weights[:count] + weights[count:], axis=1)
+        undoubted = (chances * truth).sum(axis=1)
+        right = (1 - doubt) * undoubted + doubt / classes
+        slope = (chances - truth) * ((1 - doubt) * undoubted / right)[:, None]
         pull = TRUST_RIDGE * (weights - usual)
-        return loss + pull @ (weights - usual) / 2, slope @ columns + pull
+        # The last two terms keep doubt near 5% until notes say otherwise, so that a few cannot end it.
+        loss = pull @ (weights - usual) / 2 - np.log(right).sum() + 10 * doubt - np.log(doubt) / 2
+        by_weight = np.append(np.einsum("nc,nco->o", slope, opinions), slope.sum(axis=0)) + pull
+        return loss, np.append(by_weight, doubt * (((undoubted - 1 / classes) / right).sum() + 10) - 0.5)
 
-    bounds = [(0, 10)] * count + [(None, None)] * classes
-    weights = minimize(objective, usual, jac=True, method="L-BFGS-B", bounds=bounds).x.round(2)
-    return weights[:count].tolist(), weights[count:]
+    bounds = [(0, 10)] * count + [(None, None)] * classes + [(np.log(1e-4), np.log(MOST_DOUBT))]
+    best = minimize(objective, np.append(usual, -3), jac=True, method="L-BFGS-B", bounds=bounds).x
+    return best[:count].round(2).tolist(), best[count:-1].round(2), round(float(np.exp(best[-1])), 4)
 
 
 def _rules(notes: Notes, card: Card, trust: float) -> list[Rule]:
