@@ -13,8 +13,9 @@ from clinrex.rules.scan import Array, ranges
 from clinrex.rules.terms import term
 
 _FEW_VALUES = 100
-"""With fewer values, a form that was never seen may still be common, so all in the lexicon are allowed."""
+"""With fewer values, number words and long values may be common though none was seen."""
 _MOST_PER_SIDE = 14
+_NUMERALS = NUMBER, term("number word"), term("roman numeral")
 
 
 def value_language(corpus: Corpus, label: str, first: Array, stop: Array) -> tuple[Pattern, Array]:
@@ -40,26 +41,22 @@ def value_language(corpus: Corpus, label: str, first: Array, stop: Array) -> tup
         seen = [corpus.word(each) for each in np.flatnonzero(often & corpus.allowed)]
         return [*sorted((word for word in seen if not word.text[0].isdecimal()), key=lambda word: word.text)]
 
-    def listed(positions: Array, *names: str) -> list[Pattern]:
-        seen = _finder(*names).matches(corpus.tokens, positions)[0]
-        return [term(name) for at, name in enumerate(names) if few or at in seen]
-
     def longest(lengths: Array, least: int) -> int:
         usual = np.quantile(lengths[found], 0.99, method="higher") if found.any() else 0
-        return int(np.clip(usual, least, _MOST_PER_SIDE))
+        return int(np.clip(usual + 1, least, _MOST_PER_SIDE))
 
-    core, units = named("core", cores), listed(tail, "unit", "time unit", "month", "frequency")
-    opening = [*listed(lead, "between"), *words(lead)]
-    middle = [core, *units, *listed(tail, "to", "and or"), *map(Word, "/±:" * few), *words(tail)]
+    core, units = named("core", cores), [*map(term, ["unit", "time unit", "frequency", "month"])]
+    opening = named("opening", [term("between"), term("month"), *map(Word, "+-"), *words(lead)])
+    linking = [*map(term, ["number word", "to", "and or", "small word"]), *map(Word, "/±:,x×^³⁹<>≤≥=")]
+    middle = named("middle", [core, *units, *linking, *words(tail)])
     closing = named("closing", [core, *units, *words(stop[found & (stop - 1 > head)] - 1)])
-    within = named("middle", middle)
-    ending = choice([closing, phrase([WORD, Repeat(phrase([Repeat(within, 0, 2), closing]), 0, 1)])])
+    ending = choice([closing, phrase([WORD, Repeat(phrase([Repeat(middle, 0, 2), closing]), 0, 1)])])
     parts = [
-        *([Repeat(named("opening", opening), 0, longest(head - first, 1))] if opening else []),
-        *(Repeat(each, 0, 1) for each in listed(lead, "comparator")),
+        Repeat(opening, 0, longest(head - first, 1)),
+        Repeat(term("comparator"), 0, 1),
         core,
-        Repeat(phrase([Repeat(within, 0, longest(stop - head - 1, 7 if few else 1)), ending]), 0, 1),
-        *(Repeat(each, 0, 1) for each in listed(tail, "or more or less")),
+        Repeat(phrase([Repeat(middle, 0, longest(stop - head - 1, 8 if few else 1)), ending]), 0, 1),
+        Repeat(term("or more or less"), 0, 1),
     ]
     return phrase(parts), is_core
 
@@ -75,8 +72,8 @@ def _cores(corpus: Corpus, inside: Array, value: Array) -> tuple[list[Pattern], 
         is_core[positions] = True
         bare[value[is_core[inside]]] = False
 
-    kinds, positions, _ = _finder("number", "number word", "roman numeral").matches(corpus.tokens)
-    for at, option in enumerate([NUMBER, term("number word"), term("roman numeral")]):
+    kinds, positions, _ = _numerals().matches(corpus.tokens)
+    for at, option in enumerate(_NUMERALS):
         needed = bare[value[np.isin(inside, positions[kinds == at])]].any()
         if needed or (option == term("number word") and options and count < _FEW_VALUES):
             add(option, positions[kinds == at])
@@ -98,5 +95,5 @@ def _cores(corpus: Corpus, inside: Array, value: Array) -> tuple[list[Pattern], 
 
 
 @cache
-def _finder(*names: str) -> Automaton:
-    return Automaton([NUMBER if name == "number" else term(name) for name in names])
+def _numerals() -> Automaton:
+    return Automaton(_NUMERALS)

@@ -16,6 +16,7 @@ _TERMS = {
     "one unit": "({unit} | {time unit}) ({no space} '^'? (2 | 3))?",
     "per unit": "('/' | per | por | al) {number}? {one unit}",
     "full unit": "('-'? {one unit} {unit}? | {word}? '/' {one unit}) {per unit}{0,2}",
+    "schedule": "({numeral}? {frequency}){1,2} ((a | an | al)? {numeral}? {time unit})?",
     "quantity": "{numeral} {full unit}?",
     "joiner": "{no space} ('/' | ':' | '-' | '^') {no space}",
     "plus or minus": "'('? ('±' | '+' '/'? '-') ')'?",
@@ -64,6 +65,7 @@ _RULES = """
 +2  ends with {numeral} {full unit}
 +3  ends with {unit} | {time unit} | {frequency}
  0  ends with {or more or less}
+ 0  ends with {quantity} {schedule}
 -8  ends with {small word} | {and or} | {to}
 -8  ends with {bracket never closed}
 -4  ends with {word after the quantity}
@@ -85,6 +87,8 @@ _RULES = """
  0  preceded by {opening bracket} & followed by {closing bracket}
 -3  followed by {same line} {full unit}
 -6  followed by {rest of a range}
+ 0  followed by {schedule}
+-4  ends with {frequency} & followed by {schedule} | (a | an | al)? {numeral}? {time unit}
 -6  followed by {more of a number}
 -4  followed by {more of a word}
 -4  followed by {no space} '/' {no space}
