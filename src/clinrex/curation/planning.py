@@ -43,9 +43,10 @@ class Job(NamedTuple):
 
     def _model(self) -> Any:
         """None while there is too little to learn from."""
-        import clinrex
+        from clinrex.classification.estimator import Classifier
+        from clinrex.extraction.estimator import Extractor
 
-        estimator = clinrex.Extractor if self.task.kind == "extractor" else clinrex.Classifier
+        estimator = Extractor if self.task.kind == "extractor" else Classifier
         try:
             with quiet():
                 return estimator(self.task.keywords, window=self.task.window).fit(self.examples).model_
