@@ -130,6 +130,6 @@ def test_without_the_extra_the_error_says_how_to_install_it():
         "clinrex.Classifier(base='bert').fit(['a', 'b'], ['a', 'b'])"
     )
     assert (
-        b"pip install 'clinrex[bert]'"
+        b'pip install "clinrex[bert]"'
         in subprocess.run([sys.executable, "-c", script], capture_output=True).stderr
     )

@@ -22,7 +22,7 @@ try:
     from tokenizers import Tokenizer
 except ImportError:
     raise InputError(
-        "a BERT base model needs PyTorch and Transformers. Install them with: pip install 'clinrex[bert]'"
+        'a BERT base model needs PyTorch and Transformers. Install them with: pip install "clinrex[bert]"'
     ) from None
 
 PASSES = 10
