@@ -70,9 +70,10 @@ METS_OTHER = [
 ]
 
 
-def test_check_boxes_vetoes_and_other_senses_carry_over_to_other_wordings():
-    extractor = Extractor("mets").fit(write(METS_TAUGHT, [2, 4, 5, 7, 9], 390, seed=1))
-    assert f1(extractor, write(METS_OTHER, [3, 6, 8], 390, seed=2)) >= 0.95
+@pytest.mark.parametrize(("taught", "other"), [(METS_TAUGHT, METS_OTHER), (METS_OTHER, METS_TAUGHT)])
+def test_check_boxes_vetoes_and_other_senses_carry_over_to_other_wordings(taught, other):
+    extractor = Extractor("mets").fit(write(taught, [2, 4, 5, 7, 9], 390, seed=1))
+    assert f1(extractor, write(other, [3, 6, 8], 390, seed=2)) >= 0.95
 
 
 # Each kind: its keywords, the wordings and numbers to learn from, and a text with the values to be found.

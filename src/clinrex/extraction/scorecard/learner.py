@@ -97,7 +97,8 @@ def _penalty(problem: Problem, style: _Style, positives: Array) -> Penalty:
     prior = np.zeros(len(positives))
     prior[: problem.given] = problem.given_points / POINTS_PER_LOGIT
     ridge = np.where(learned, style.ridge, 0.3) * common**0.7
-    ridge[0] = 0.1
+    # With keywords the bias is held low, so that a number needs something in its favour, not just no veto.
+    ridge[0] *= 3 if problem.corpus.keywords else 0.3 / common[0] ** 0.7
     ridge[1 : CUE_COUNT + 1] *= 1 - 0.9 / common[1 : CUE_COUNT + 1] ** 0.1
     return Penalty(prior, ridge, learned * style.lasso * common**0.5)
 

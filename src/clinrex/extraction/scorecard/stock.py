@@ -28,7 +28,7 @@ _TERMS = {
     "rest of a range": "{same line} {to} {same line} {comparator}? {numeral}",
     "range": "{between}? {comparator}? {quantity} {to} {comparator}? {quantity}"
     " | {between} {comparator}? {quantity} {and or} {comparator}? {quantity}",
-    "joined numbers": "{comparator}? {number} ({joiner} {number}){1,2} {full unit}?",
+    "joined numbers": "{comparator}? {number} (('/' | ':') {number}){1,2} {full unit}?",
     "value with a margin": "{number} {plus or minus} {number} {full unit}?",
     "two lines": "{anything} {line break} {anything}",
     "two sentences": "{stop} {space} {anything}",
@@ -38,7 +38,7 @@ _TERMS = {
     "bracket never closed": "{opening bracket} {up to 10 words, no closing bracket}",
     "word after the quantity": "({unit} | {numeral}) {space} {word}",
     "attached word": "{word} {no space}",
-    "attached number": "{number} {joiner}",
+    "attached number": "{number} ({joiner} | {no space})",
     "more of a number": "{no space} {number} | {joiner} {number} | {same line} {multiplier}",
     "more of a word": "{no space} ('-' {no space})? {word}",
     "end of a phrase": "{line break} | {stop} | ',' | {closing bracket}",
@@ -54,6 +54,7 @@ _RULES = """
  0  starts with {between}
 -3  starts with {number word}
 -3  starts with {small word}
+-3  starts with '+' | '-'
 -8  starts with {bracket never opened}
  0  contains {unit} '/'
  0  contains {quantity} {and or} {up to 6 words} {numeral}
@@ -73,7 +74,7 @@ _RULES = """
 -2  preceded by {between}
 -6  preceded by {start of a range}
 -6  preceded by {attached word}
--6  preceded by {attached number}
+-8  preceded by {attached number}
 -6  preceded by {one unit} '/'
 -6  preceded by {plus or minus}
 -6  preceded by {number} (x | '×' | '*')
