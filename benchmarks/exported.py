@@ -1,6 +1,6 @@
 """Checks that exported modules give the rows of `apply`, on every task in a folder.
 
-    python benchmarks/exported.py DATA [--tasks NAME ...] [--method redex]
+    python -m benchmarks.exported DATA [--tasks NAME ...] [--method redex]
 
 DATA holds extract/ and classify/, with a folder for each task. Each model is trained, exported and run by the
 commands themselves, and the module by a Python that sees only the standard library.

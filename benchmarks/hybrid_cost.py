@@ -1,6 +1,6 @@
 """What training `--method fallback --base svm` costs on one task, and on a tenth of it. Linux only.
 
-python benchmarks/hybrid_cost.py DATA/classify/TASK
+python -m benchmarks.hybrid_cost DATA/classify/TASK
 """
 
 import json

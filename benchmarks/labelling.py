@@ -1,7 +1,7 @@
 """What the labelling page saves, and how fast it answers.
 
-    python benchmarks/labelling.py order DATA/extract [--tasks a,b] [--dev]
-    python benchmarks/labelling.py latency DATA/notes/notes.jsonl
+    python -m benchmarks.labelling order DATA/extract [--tasks a,b] [--dev]
+    python -m benchmarks.labelling latency DATA/notes/notes.jsonl
 
 `order` lets the gold labels stand in for the person, and sets the F1 after 150 items in the page's order
 (its random checks included) against that of 150 and 300 random records. `--dev` scores on a part of the
