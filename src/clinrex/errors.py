@@ -8,6 +8,17 @@ class InputError(ValueError):
     """
 
 
+class NoteError(InputError):
+    """The text at this position of a batch is past a limit. The others can be read without it."""
+
+    def __init__(self, at: int, cause: str) -> None:
+        super().__init__(at, cause)
+        self.at, self.cause = at, cause
+
+    def __str__(self) -> str:
+        return f"text {self.at + 1} {self.cause}. Split it into notes."
+
+
 class RunError(InputError):
     """The input was good, but the machine stopped the work: a full disk, a lost database, a dead worker."""
 

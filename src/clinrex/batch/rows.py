@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from clinrex.errors import InputError
+from clinrex.errors import InputError, NoteError
 from clinrex.models.model import Model, read_together
 from clinrex.models.store import load
-from clinrex.text.records import MOST_CHARACTERS, Decision, Note, Value, cited
+from clinrex.text.records import Decision, Note, Value, cited
 
 Row = tuple[Any, ...]
 
@@ -77,19 +77,18 @@ class Table:
     def read(self, notes: Sequence[Note], bad: Mapping[int, str]) -> Reading:
         """Run the models. Any note that they cannot take joins the `bad` ones."""
         texts, bad = [note.text for note in notes], dict(bad)
-        if max(map(len, texts), default=0) > MOST_CHARACTERS:
-            for at, text in enumerate(texts):
-                if len(text) > MOST_CHARACTERS:
-                    bad[at] = f"note {notes[at].id}: longer than {MOST_CHARACTERS:,} characters. Split it."
-                    texts[at] = ""
-        try:
-            results = read_together(self.models, texts)
-        except (InputError, MemoryError, OSError, ImportError):
-            raise
-        except Exception:  # One note that trips a fault must not bar the way to millions.
-            results, faults = self._one_by_one(texts)
-            for at, fault in faults.items():
-                bad[at] = f"note {notes[at].id}: unexpected {fault}. Please report this fault in clinrex."
+        results = None
+        while results is None:
+            try:
+                results = read_together(self.models, texts)
+            except NoteError as error:
+                bad[error.at], texts[error.at] = f"note {notes[error.at].id}: {error.cause}. Split it.", ""
+            except (InputError, MemoryError, OSError, ImportError):
+                raise
+            except Exception:  # One note that trips a fault must not bar the way to millions.
+                results, faults = self._one_by_one(texts)
+                for at, fault in faults.items():
+                    bad[at] = f"note {notes[at].id}: unexpected {fault}. Please report this fault in clinrex."
         for found in results:
             for at in bad:
                 found.pop(at, None)

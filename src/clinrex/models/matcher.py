@@ -5,13 +5,16 @@ from itertools import pairwise
 
 import numpy as np
 
+from clinrex.errors import NoteError
 from clinrex.models.choosing import Candidate
 from clinrex.rules.automaton import Automaton, numbered
 from clinrex.rules.pattern import Pattern, Phrase
 from clinrex.rules.rule import Place, Rule
 from clinrex.rules.scan import Array, Tokens
 
-_MOST_ORIGINS = 100_000
+MOST_CANDIDATES = 250_000
+"""Of one label in one note, that reach its threshold. Each takes about a kilobyte on its way to a row."""
+
 _SIDES: tuple[tuple[Place, ...], ...] = (
     ("preceded by",),
     ("starts with", "is"),
@@ -38,21 +41,22 @@ class Matcher:
 
     def scored(self, tokens: Tokens, threshold: int) -> Iterator[tuple[int, Candidate]]:
         """The candidates that reach a threshold, each with the number of its text."""
-        origins = np.flatnonzero(tokens.ids)
-        for at in range(0, len(origins), _MOST_ORIGINS):
-            first, stop = self.candidates(tokens, origins[at : at + _MOST_ORIGINS])
-            if not len(first):
-                continue
+        counts = np.zeros(len(tokens.text_starts), np.intp)
+        for _, first, lengths in self._candidates.matches_in_turn(tokens):
+            stop = first + lengths
             fired = self.fired(tokens, first, stop)
             points = self.points(fired)
             kept = np.flatnonzero(points >= threshold)
             texts, starts, ends = tokens.locate(first[kept], stop[kept])
+            counts += np.bincount(texts, minlength=len(counts))
+            if counts.max() > MOST_CANDIDATES:
+                raise NoteError(int(counts.argmax()), f"has over {MOST_CANDIDATES:,} possible values")
             columns = points[kept].tolist(), starts.tolist(), ends.tolist(), self._listed(fired[kept])
             yield from zip(texts.tolist(), zip(*columns, strict=True), strict=True)
 
-    def candidates(self, tokens: Tokens, origins: Array | None = None) -> tuple[Array, Array]:
+    def candidates(self, tokens: Tokens) -> tuple[Array, Array]:
         """Each candidate's first token, and the token after its last."""
-        _, first, lengths = self._candidates.matches(tokens, origins)
+        _, first, lengths = self._candidates.matches(tokens)
         return first[lengths > 0], (first + lengths)[lengths > 0]
 
     def fired(self, tokens: Tokens, first: Array, stop: Array) -> Array:

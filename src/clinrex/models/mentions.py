@@ -25,18 +25,21 @@ class Mentions:
 
         Of the matches that begin first, the shortest counts. Rows are in the order of texts, then of rules.
         """
-        conditions, first, lengths = self._automaton.matches(windows)
-        conditions, first, lengths = (column[lengths > 0] for column in (conditions, first, lengths))
-        texts, starts, ends = windows.locate(first, first + lengths)
-        pairs = texts * len(self._rule_of) + conditions
-        order = np.lexsort((lengths, first, pairs))
-        order = order[np.diff(pairs[order], prepend=-1) != 0]
-        rules = self._rule_of[conditions[order]]
-        _, which, held = np.unique(
-            texts[order] * len(self._sizes) + rules, return_inverse=True, return_counts=True
-        )
+        found = []
+        for conditions, first, lengths in self._automaton.matches_in_turn(windows):
+            texts, starts, ends = windows.locate(first, first + lengths)
+            found.append(self._earliest(texts, conditions, starts, ends))
+        texts, conditions, starts, ends = self._earliest(*map(np.concatenate, zip(*found, strict=True)))
+        rules = self._rule_of[conditions]
+        _, which, held = np.unique(texts * len(self._sizes) + rules, return_inverse=True, return_counts=True)
         whole = held[which] == self._sizes[rules]
-        return texts[order[whole]], rules[whole], starts[order[whole]], ends[order[whole]]
+        return texts[whole], rules[whole], starts[whole], ends[whole]
+
+    def _earliest(self, texts: Array, conditions: Array, starts: Array, ends: Array) -> tuple[Array, ...]:
+        pairs = texts * len(self._rule_of) + conditions
+        order = np.lexsort((ends, starts, pairs))
+        order = order[np.diff(pairs[order], prepend=-1) != 0]
+        return texts[order], conditions[order], starts[order], ends[order]
 
     def cues(self, windows: Tokens) -> dict[int, list[Cue]]:
         """The cues in each text, by its position."""

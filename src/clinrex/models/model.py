@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
-from clinrex.errors import InputError
+from clinrex.errors import InputError, NoteError
 from clinrex.models.reference import RegexRule
 from clinrex.rules.batch import in_windows, parts
 from clinrex.rules.pattern import Pattern, Term, reach
@@ -159,8 +159,11 @@ def read_together(models: Sequence[Model[Any]], texts: Sequence[str]) -> list[di
         part = [texts[at] for at in positions]
         for model, found in zip(models, results, strict=True):
             windows = in_windows(tokens, model.keywords, model.window)
-            if len(windows) > 1:
-                found.update((positions[at], result) for at, result in model.read(part, windows).items())
+            try:
+                read = model.read(part, windows) if len(windows) > 1 else {}
+            except NoteError as error:
+                raise NoteError(positions[error.at], error.cause) from None
+            found.update((positions[at], result) for at, result in read.items())
     return results
 
 

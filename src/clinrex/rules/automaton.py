@@ -15,6 +15,7 @@ from clinrex.rules.pattern import Pattern, reach
 from clinrex.rules.scan import Array, Tokens, ranges
 
 _MOST_CELLS = 1 << 23
+_MOST_ORIGINS = 100_000
 _UNKNOWN, _DEAD, _START = range(3)
 
 
@@ -69,6 +70,14 @@ class Automaton:
         counts, patterns = sizes.take(which), np.array([at for each in listed for at in each], np.intp)
         patterns = patterns.take(ranges((np.cumsum(sizes) - sizes).take(which), counts))
         return patterns, np.repeat(origins.take(runs), counts), np.repeat(lengths, counts)
+
+    def matches_in_turn(self, tokens: Tokens) -> Iterator[tuple[Array, Array, Array]]:
+        """The matches that are not empty, a stretch at a time, as a long note may have tens of millions."""
+        for at in range(0, len(tokens), _MOST_ORIGINS):
+            origins = np.flatnonzero(tokens.ids[at : at + _MOST_ORIGINS]) + at
+            patterns, first, lengths = self.matches(tokens, origins)
+            solid = lengths > 0
+            yield patterns[solid], first[solid], lengths[solid]
 
     def matched(self, tokens: Tokens, origins: Array) -> Array:
         """For each origin, the set of patterns that match from there."""

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from clinrex.errors import InputError
+from clinrex.errors import NoteError
 from clinrex.rules.alphabet import Alphabet
 from clinrex.rules.pattern import NUMBER, Family, Leaf, Word
 from clinrex.rules.scan import GLUED, Array, Tokens, scan
@@ -25,18 +25,17 @@ def parts(
     Each part comes with the positions of its texts in `texts`.
     """
     keyword_sets = list(keyword_sets)
+    lengths = list(map(len, texts))
+    if (longest := max(lengths, default=0)) > MOST_CHARACTERS:
+        raise NoteError(lengths.index(longest), f"is longer than {MOST_CHARACTERS:,} characters")
     wanted: Iterable[int] = range(len(texts))
-    if all(keyword_sets) and sum(map(len, texts)) > BATCH_CHARACTERS:
+    if all(keyword_sets) and sum(lengths) > BATCH_CHARACTERS:
         wanted = _may_hit(texts, tuple(keyword for keywords in keyword_sets for keyword in keywords))
     part: list[int] = []
     size = 0
     for at in wanted:
-        if len(texts[at]) > MOST_CHARACTERS:
-            raise InputError(
-                f"text {at + 1} is longer than {MOST_CHARACTERS:,} characters. Split it into notes."
-            )
         part.append(at)
-        size += len(texts[at]) + 3
+        size += lengths[at] + 3
         if size >= BATCH_CHARACTERS:
             yield part, scan([texts[at] for at in part])
             part, size = [], 0

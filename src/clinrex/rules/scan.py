@@ -25,6 +25,7 @@ _CHARACTERS = np.zeros(0x110000, np.uint32)
 _CODE = np.uint32(0xFFFFFF)
 _BASE = 0x9E3779B97F4A7C15
 _MOST_WORDS = 400_000
+_HASHED_AT_ONCE = 500_000
 
 
 class Vocabulary:
@@ -40,7 +41,14 @@ class Vocabulary:
         self._inverses = self._powers
 
     def ids(self, codes: Array, folded: str, starts: Array, ends: Array) -> Array:
-        hashes = self._hashes(codes, starts, ends)
+        ids = np.empty(len(starts), np.intp)
+        for at in range(0, len(starts), _HASHED_AT_ONCE):
+            some = slice(at, at + _HASHED_AT_ONCE)
+            ids[some] = self._ids_of(codes, folded, starts[some], ends[some])
+        return ids
+
+    def _ids_of(self, codes: Array, folded: str, starts: Array, ends: Array) -> Array:
+        hashes = self._hashes(codes[starts[0] - 1 : ends[-1]], starts - starts[0], ends - starts[0])
         slots = (hashes >> np.uint64(46)).view(np.intp)
         ids = self._slot_id.take(slots)
         missed = np.flatnonzero(self._slot_hash.take(slots) != hashes)
@@ -59,8 +67,8 @@ class Vocabulary:
             self._slot_hash[slots[first]], self._slot_id[slots[first]] = distinct, found
         return ids
 
-    def _hashes(self, codes: Array, starts: Array, ends: Array) -> Array:
-        """A polynomial hash of each token, from one running sum over the whole batch."""
+    def _hashes(self, codes: Array, before: Array, last: Array) -> Array:
+        """A polynomial hash of each token, `codes[before + 1 : last + 1]`, from one running sum."""
         if len(self._powers) < len(codes):
             self._powers, self._inverses = (
                 np.cumprod(np.full(len(codes) * 9 // 8, base, np.uint64))
@@ -68,7 +76,7 @@ class Vocabulary:
             )
         sums = self._powers[: len(codes)] * codes
         np.cumsum(sums, out=sums)
-        hashes = (sums.take(ends - 1) - sums.take(starts - 1)) * self._inverses.take(starts - 1)
+        hashes = (sums.take(last) - sums.take(before)) * self._inverses.take(before)
         return hashes * np.uint64(_BASE)
 
 
