@@ -38,6 +38,7 @@ def _parsed(text: str, format: str | None) -> datetime | None:
     return None
 
 
+@lru_cache(maxsize=50_000)
 def seconds(when: datetime) -> float:
     """For ordering. `timestamp` would depend on this machine's time zone, and fail before 1970 on Windows."""
     offset = when.utcoffset()

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from math import isfinite
-from typing import NamedTuple
+from math import isfinite, nan
+from typing import Any, NamedTuple
 
 from clinrex.batch.bands import Extent, extent
 from clinrex.batch.dates import date_in, header_of, index_dates, seconds
 from clinrex.errors import InputError
-from clinrex.formats.cells import as_name, as_text
+from clinrex.formats.cells import as_name
 from clinrex.formats.table import Row, Table
 from clinrex.text.units import usual_spelling
 
@@ -40,7 +40,7 @@ class Finding(NamedTuple):
     high: float | None
     confidence: float | None
     id: str | None
-    date: str | None
+    date: Any
     time: float | None
     days: int | None
     extent: Extent | None
@@ -81,10 +81,8 @@ class Findings:
             if patient is None:
                 left_out[f"their {group} is empty"] += 1
                 continue
-            model, label, unit, text, comparator, note, decided_by, status = (
-                as_name(row.get(each)) for each in texts
-            )
-            value, low, high, confidence = (_number(row, each) for each in numbers)
+            model, label, unit, text, comparator, note, decided_by, status = map(as_name, map(row.get, texts))
+            value, low, high, confidence = _numbers(row, numbers)
             labels.add(label)
             notes, last_note = notes + (note is None or note != last_note), note
             unit = None if decided_by else unit or self.assume_unit
@@ -98,15 +96,20 @@ class Findings:
                 label = None
             when = date_in(row, dates, self.date_format) if dates and in_time and label else None
             index = index_date(row, patient) if index_date and when else None
+            date = when or (dates and row.get(dates))
+            time = notes if dates is None else seconds(when) if when else None
+            days = (when.date() - index).days if when and index else None
             yield Finding(
                 *(number, patient, model, bool(decided_by), label, unit, text, comparator, value, low, high),
-                confidence=confidence,
-                id=note,
-                date=as_text(when or (dates and row.get(dates))),
-                time=notes if dates is None else seconds(when) if when else None,
-                days=(when.date() - index).days if when and index else None,
-                extent=extent(comparator, value, low, high),
-                failed=status == "failed",
+                *(
+                    confidence,
+                    note,
+                    date,
+                    time,
+                    days,
+                    extent(comparator, value, low, high),
+                    status == "failed",
+                ),
             )
         for why, count in left_out.items():
             log.warning("rows left out, as %s: %s.", why, f"{count:,}")
@@ -138,13 +141,15 @@ class Findings:
         return group, dates
 
 
-def _number(row: Row, column: str) -> float | None:
-    cell = row.get(column)
-    try:
-        number = None if cell is None else float(cell)
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(
-            f"{row.place}: its {column} is not a number. Was the file saved again by a spreadsheet? "
-            "Give the one that `clinrex apply` wrote."
-        ) from None
-    return number if number is not None and isfinite(number) else None
+def _numbers(row: Row, columns: list[str]) -> list[float | None]:
+    numbers: list[float | None] = []
+    for column in columns:
+        try:
+            number = nan if (cell := row.get(column)) is None else float(cell)
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(
+                f"{row.place}: its {column} is not a number. Was the file saved again by a spreadsheet? "
+                "Give the one that `clinrex apply` wrote."
+            ) from None
+        numbers.append(number if isfinite(number) else None)
+    return numbers

@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from math import inf
 from typing import Any, Literal, NamedTuple
 
 from clinrex.batch.bands import Bands, Extent, Point
 from clinrex.batch.findings import Finding
 from clinrex.errors import InputError
+from clinrex.formats.cells import as_text
 from clinrex.text.units import usual_spelling
 
 Pick = Literal["first", "last", "lowest", "highest", "nearest"]
@@ -27,7 +29,7 @@ COLUMNS: dict[str, type] = {
     "caveat": str,
 }
 _AS = {"first": "early", "last": "late", "nearest": "near"}
-_PICKED = ("text", "comparator", "value", "low", "high", "confidence", "id", "date", "days")
+_PICKED = ("text", "comparator", "value", "low", "high", "confidence", "id", "days")
 
 
 class Choice(NamedTuple):
@@ -121,6 +123,7 @@ def summary(findings: Iterable[Finding], choice: Choice, bands: Bands | None) ->
     patients: dict[tuple[str, str | None], dict[tuple[str, str], _Series]] = {}
     labels: dict[str | None, set[str]] = {}
     spellings: dict[str, str | None] = {}
+    spelt = lru_cache(maxsize=1024)(usual_spelling)
     failed: Counter[tuple[str, str | None]] = Counter()
     classifiers = set()
     for finding in findings:
@@ -130,7 +133,7 @@ def summary(findings: Iterable[Finding], choice: Choice, bands: Bands | None) ->
         if finding.is_class:
             classifiers.add(finding.model)
         if finding.label is not None:
-            key = (finding.label, usual_spelling(finding.unit or ""))
+            key = (finding.label, spelt(finding.unit or ""))
             if key not in its:
                 its[key] = _Series(spellings.setdefault(key[1], finding.unit))
                 labels.setdefault(finding.model, set()).add(finding.label)
@@ -171,6 +174,7 @@ def _cells(series: _Series, choice: Choice, bands: Bands | None) -> dict[str, An
     caveats = list(series.caveats(choice))
     if best := series.best:
         cells |= {name: getattr(best, name) for name in _PICKED}
+        cells["date"] = as_text(best.date)
         cells["form"] = best.extent.form if best.extent else "text"
         reached = bands.reached(best.extent) if bands and best.extent else []
         if len(set(reached)) == 1:

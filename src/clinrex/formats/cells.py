@@ -32,8 +32,8 @@ def as_text(cell: Any) -> str | None:
 
 def as_name(cell: Any) -> str | None:
     """An id or a label: the spaces around it are no part of it."""
-    text = as_text(cell)
-    return text and (text.strip() or None)
+    text = cell if cell is None or isinstance(cell, str) else as_text(cell)
+    return (text.strip() or None) if text else None
 
 
 def is_error(text: str) -> bool:

@@ -132,9 +132,13 @@ def _records(
         if isinstance(row, str):
             yield number, row
         # Exports that were joined end to end repeat their header.
-        elif not any(map(str.strip, row)) or (width > 1 and [row[0].removeprefix(BOM), *row[1:]] == header):
+        elif not any(map(str.strip, row)) or (
+            width > 1 and row[0].removeprefix(BOM) == header[0] and row[1:] == header[1:]
+        ):
             yield number, None
-        elif any(map(str.strip, row[len(header) :])) or (len(row) < width and not _stops_short(row, text)):
+        elif len(row) != len(header) and (
+            any(map(str.strip, row[len(header) :])) or (len(row) < width and not _stops_short(row, text))
+        ):
             cause = (
                 f"has {len(row)} cell{'s' * (len(row) > 1)} where the header has {width}. "
                 "A note that holds the separator or a line break must be in quotation marks."

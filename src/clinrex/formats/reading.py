@@ -70,9 +70,11 @@ def read_rows(source: Any, **options: Any) -> Iterator[Row]:
         yield from table.rows()
         return
     for file in find_files(source, chosen.format):
-        as_written = restored if file.format in ("csv", "tsv") else str
+        defused = file.format in ("csv", "tsv")
         for row in open_table(file.path, file.format, chosen).rows():
-            row.update(
-                {name: as_written(cell) or None for name, cell in row.items() if isinstance(cell, str)}
-            )
+            for name, cell in row.items():
+                if cell == "":
+                    row[name] = None
+                elif defused and cell[0] == "'":
+                    row[name] = restored(cell)
             yield row
