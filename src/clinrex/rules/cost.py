@@ -24,6 +24,7 @@ from clinrex.rules.pattern import (
     Spacing,
     Term,
     Word,
+    children_of,
     options_of,
     reach,
 )
@@ -60,21 +61,18 @@ def check_cost(pattern: Pattern) -> None:
 
 @lru_cache(maxsize=4096)
 def _size(pattern: Pattern) -> _Size:
-    children: tuple[Pattern, ...]
     match pattern:
-        case Phrase(children):
-            own, times = len(children), 1
-        case Choice(children):
+        case Phrase(parts):
+            own, times = len(parts), 1
+        case Choice() | Term():
             own, times = 0, 1
-        case Gap(most, children):
+        case Gap(most):
             own, times = most, 1
-        case Term(_, inner):
-            children, own, times = (inner,), 0, 1
-        case Repeat(part, _, most):
-            children, own, times = (part,), most, most
+        case Repeat(_, _, most):
+            own, times = most, most
         case _:
             return _Size()
-    nodes, places, depths = zip(_Size(0), *map(_size, children), strict=True)
+    nodes, places, depths = zip(_Size(0), *map(_size, children_of(pattern)), strict=True)
     return _Size(1 + times * sum(nodes), own + times * sum(places), 1 + max(depths))
 
 

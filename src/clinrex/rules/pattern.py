@@ -123,15 +123,20 @@ def literal(text: str) -> Pattern:
     return phrase([*map(Word, words[:-1]), Family(words[-1] + "*")] if root else map(Word, words))
 
 
+def children_of(pattern: Pattern) -> tuple[Pattern, ...]:
+    match pattern:
+        case Phrase(children) | Choice(children) | Gap(_, children):
+            return children
+        case Repeat(child) | Term(_, child):
+            return (child,)
+    return ()
+
+
 def walk(pattern: Pattern) -> Iterator[Pattern]:
     """Every node of a tree, parents first."""
     yield pattern
-    match pattern:
-        case Phrase(children) | Choice(children) | Gap(_, children):
-            for child in children:
-                yield from walk(child)
-        case Repeat(child) | Term(_, child):
-            yield from walk(child)
+    for child in children_of(pattern):
+        yield from walk(child)
 
 
 def options_of(pattern: Pattern) -> list[Pattern]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
-from clinrex.rules.pattern import Pattern, Term, choice, literal, walk
+from clinrex.rules.pattern import Pattern, Term, children_of, choice, literal
 from clinrex.text import lexicon
 
 
@@ -20,8 +20,14 @@ def keyword_term(keywords: Iterable[str]) -> Term:
 def terms_in(patterns: Iterable[Pattern]) -> dict[str, Term]:
     """The terms that these patterns use, by name, each after those that it uses itself."""
     found: dict[str, Term] = {}
-    for pattern in patterns:
-        for node in reversed(list(walk(pattern))):
+
+    def visit(node: Pattern) -> None:
+        if not (isinstance(node, Term) and node.name in found):
+            for child in reversed(children_of(node)):
+                visit(child)
             if isinstance(node, Term):
                 found.setdefault(node.name, node)
+
+    for pattern in patterns:
+        visit(pattern)
     return found
