@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clinrex.text.meaning import meaning
+from clinrex.text.units import usual_spelling
 from clinrex.text.values import quantity, sizes_of
 
 
@@ -139,9 +140,40 @@ def test_bounds_estimates_and_ranges_are_read(text, wanted):
     Na «140» Cl 101  → 140
     BP «120» HR: 80  → 120
     «5» MG daily  → 5 MG
+    Hb «11» g%, WBC  → 11 g%
+    «10.2»gm %  → 10.2 gm %
+    «12» gr./dl;  → 12 gr./dl
+    «11»g\\dl  → 11 g\\dl
+    («9,3» g.dl-1)  → 9.3 g.dl-1
+    «31» kg m−2  → 31 kg m−2
+    «31» kg.m2  → 31 kg.m2
+    «25» mL·kg⁻¹·min⁻¹  → 25 mL·kg⁻¹·min⁻¹
+    «6.4» grammes per deciliter  → 6.4 grammes per deciliter
+    Hct/Hb «42»%/13,9 g/dl  → 42 %
+    «5» mg. Day-1 labs  → 5 mg
 """)
 def test_the_unit_comes_from_the_span_or_from_right_after_it(text, wanted):
     assert read(text) == wanted
+
+
+SPELLINGS = [
+    "g/dL|gr / dl|gm%|g/%|gr./dl|g\\dl|g.dl-1|g/100 ml|grammes per decilitre",
+    "g/L|g l-1|grams/liter",
+    "mg/dl|mg%",
+    "kg/m2|kg/m²|kg/m^2|kg.m-2|kg·m⁻²",
+    "ml/kg/min|mL·kg⁻¹·min⁻¹|cc per kg per minute",
+    "mmHg|mm Hg",
+    "°C|ºC",
+    "UI/l|IU/L",
+    "%|percent|per cent|por ciento",
+]
+
+
+def test_a_unit_has_one_usual_spelling_which_no_other_unit_has():
+    usual = [{usual_spelling(unit) for unit in line.split("|")} for line in SPELLINGS]
+    assert [spellings for spellings in usual if len(spellings) > 1] == []
+    assert len(set().union(*usual)) == len(SPELLINGS)
+    assert not meaning("11 g%").matches(meaning("11 g/L"))
 
 
 NO_QUANTITIES = (
