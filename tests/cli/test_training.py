@@ -1,6 +1,7 @@
 """`train`, `crossval`, `evaluate` and `snippets`."""
 
 import json
+import shlex
 from pathlib import Path
 
 import pytest
@@ -163,6 +164,49 @@ def test_snippets_train_as_they_are_once_labelled(run):
         not in run("train extractor out.xlsx --value-column mets --keywords mets -o m.json").err
     )
     assert found("m.json") == [("mets", "12")]
+
+
+def test_a_sample_of_snippets_is_shuffled_and_a_larger_one_begins_with_it(run):
+    assert (
+        "written: 10 of 80" in run("snippets notes.jsonl --keywords mets --window 2 --sample 10 -o a.csv").err
+    )
+    assert "written: 80." in run("snippets notes.jsonl --keywords mets --window 2 --sample 99 -o b.csv").err
+    run("snippets notes.jsonl --keywords mets --window 2 -o c.csv")
+    few, more, every = ([row["id"] for row in read_rows(f"{name}.csv")] for name in "abc")
+    assert few == more[:10] != every[:10]
+    assert sorted(more) == sorted(every)
+    assert "are labelled" in run("snippets spans.jsonl --keywords mets --sample 5 -o d.jsonl", status=2).err
+
+
+@pytest.mark.parametrize(("option", "column"), [("", "value"), ("--per-note", "label")])
+def test_snippets_give_the_command_that_trains_on_the_same_windows(run, option, column):
+    said = run(f"snippets notes.jsonl --keywords mets,goal --window 3 {option} -o out.csv").err
+    assert f"column named {column}" in said
+    rows = list(read_rows("out.csv"))
+    answers = ["2" if "Reached 2" in row["text"] else "none" for row in rows]
+    columns = dict.fromkeys([*rows[0], column], str)
+    write_rows("out.csv", columns, [(*row.values(), each) for row, each in zip(rows, answers, strict=True)])
+    assert main(shlex.split(said.splitlines()[-1])[1:]) == 0
+    model = clinrex.load("model.json")
+    assert (set(model.keywords), model.window) == ({"mets", "goal"}, 3)
+
+
+def test_snippets_say_when_notes_will_count_as_patients_or_have_no_keyword(run):
+    assert "--group-column" in run("snippets notes.jsonl --keywords mets -o a.csv").err
+    said = run("snippets notes.jsonl --keywords absent --group-column patient -o a.csv").err
+    assert "No note has a keyword" in said
+    assert "--group-column" not in said
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "unread"),
+    [("extractor", "spans", 1), ("classifier", "classes", 1), ("classifier", "classes", 24)],
+)
+def test_training_says_once_what_the_keywords_miss(run, kind, data, unread):
+    path = Path(f"{data}.jsonl")
+    path.write_text(path.read_text("utf-8").replace("METs", "laps", 2 * unread), "utf-8")
+    said = run(f"train {kind} {path} --keywords mets --group-column patient -o m.json").err
+    assert said.count("warning") == said.count("Add a keyword") == 1
 
 
 @pytest.mark.parametrize("output", ["out.jsonl", "out.parquet"])

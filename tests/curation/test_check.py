@@ -107,6 +107,24 @@ def test_cross_validation_finds_values_that_were_not_labelled():
     assert len(found) <= 3 * len(wrong)
 
 
+def test_a_typed_value_is_doubted_if_the_model_finds_another_but_not_if_it_finds_a_part():
+    rows = [(f"Room {n + 30}, reached {n % 9 + 2} METs.", str(n % 9 + 2)) for n in range(80)]
+    rows += [("Room 31, reached 6 METs plus.", "6 METs plus"), ("Room 32, reached 7 METs.", "32")]
+    rows += [("Room 33, reached 8 METs.", "")]
+    examples = [Example(text, typed=typed, id=typed) for text, typed in rows]
+    (finding,) = (each for each in check(examples, "mets").findings if each.code == "doubt")
+    assert sorted(case.detail.partition(" (")[0] for case in finding.cases) == [
+        "has 32 typed, but the value seems to be at characters 17-18",
+        "has no value typed, but seems to have one at characters 17-18",
+    ]
+
+
+def test_a_name_is_suggested_before_a_unit():
+    names = ["albumin"] * 7 + ["alb"] * 3
+    examples = [mets(f"{name} {n} g/dl", str(n)) for n, name in enumerate(names * 3)]
+    assert check(examples, quick=True).suggestion.keywords == ("albumin", "alb")
+
+
 def test_too_little_to_cross_validate_is_said_and_is_no_error():
     assert "were not cross-validated" in str(check([Example("a", label="x"), Example("b", label="x")]))
 

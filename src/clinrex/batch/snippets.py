@@ -1,5 +1,6 @@
 """Cuts notes down to the windows around keywords, as rows to label, or with the labels they had."""
 
+import heapq
 import json
 import logging
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,16 +23,18 @@ class Cutter(NamedTuple):
     per_note: bool
     output: str
 
-    def cut_notes(self, notes: Iterable[Note]) -> int:
+    def cut_notes(self, notes: Iterable[Note], sample: int | None = None) -> int:
+        """Counts all the snippets, though only a `sample` be written. A larger one begins with a smaller."""
         count = 0
 
-        def rows() -> Iterator[tuple[Any, ...]]:
+        def found() -> Iterator[Item]:
             nonlocal count
-            for note, items in self._items(notes):
+            for _, items in self._items(notes):
                 count += len(items)
-                yield from (self._cells(note, item.start, item.text) for item in items)
+                yield from items
 
-        write_rows(self.output, _COLUMNS, rows())
+        chosen = found() if sample is None else heapq.nsmallest(sample, found())
+        write_rows(self.output, _COLUMNS, (self._cells(each, each.start, each.text) for each in chosen))
         return count
 
     def cut_examples(self, examples: Sequence[Example], value_column: str | None) -> int:
@@ -49,7 +52,7 @@ class Cutter(NamedTuple):
             if not by_spans:
                 answer = (example.typed or "none") if value_column else example.label
                 rows += [
-                    (*cutter._cells(note, item.start, item.text), answer, example.annotator) for item in items
+                    (*cutter._cells(item, item.start, item.text), answer, example.annotator) for item in items
                 ]
                 lost += not items and bool(example.label or example.typed)
                 continue
@@ -63,7 +66,7 @@ class Cutter(NamedTuple):
                 ]
                 lost -= len(spans)
                 cell = spans if format == "jsonl" else json.dumps(spans)
-                rows.append((*cutter._cells(note, start, note.text[start:end]), cell, example.annotator))
+                rows.append((*cutter._cells(items[0], start, note.text[start:end]), cell, example.annotator))
         if lost:
             logging.getLogger("clinrex").warning("labels left out, being near no keyword: %s.", f"{lost:,}")
         answers = "spans" if by_spans else value_column or "label"
@@ -78,8 +81,8 @@ class Cutter(NamedTuple):
         task = Task("classifier" if self.per_note else "extractor", (), self.keywords, self.window)
         return items_of(notes, task)
 
-    def _cells(self, note: Note, start: int, text: str) -> tuple[Any, ...]:
-        return note.id if self.per_note else f"{note.id}:{start}", note.group or note.id, note.id, start, text
+    def _cells(self, item: Item, start: int, text: str) -> tuple[Any, ...]:
+        return item.note if self.per_note else f"{item.note}:{start}", item.group, item.note, start, text
 
 
 def _widened(windows: list[tuple[int, int]], spans: Iterable[Span]) -> list[tuple[int, int]]:

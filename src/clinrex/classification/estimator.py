@@ -257,7 +257,15 @@ def _shares(labels: Array, groups: Array, classes: int) -> tuple[float, ...] | N
 def _warn(notes: Notes, given: int, no_keyword: tuple[float, ...] | None) -> None:
     if (unread := given - len(notes.labels)) and no_keyword is None:
         lack = "keyword" if notes.keywords else "text"
-        _log.warning(f"{unread} of the {given} notes have no {lack}, so nothing was learned from them.")
+        _log.warning(
+            f"{unread} of the {given} notes have no {lack}, so nothing was learned from them."
+            + " Add a keyword." * bool(notes.keywords)
+        )
+    elif no_keyword and notes.keywords and (lost := 1 - max(no_keyword)):
+        _log.warning(
+            f"{unread} of the {given} notes have no keyword, and {lost:.1%} of those are not of their usual "
+            f"class, {notes.classes[np.argmax(no_keyword)]}. Add a keyword; `clinrex check` lists them."
+        )
     counts = support(notes.labels, notes.groups, len(notes.classes))
     for at in np.flatnonzero(counts < notes.min_support):
         if not (no_keyword and no_keyword[at]):

@@ -7,13 +7,14 @@ from clinrex.cli.inputs import add_input_options, example_options, examples_from
 from clinrex.errors import InputError
 
 EXAMPLES = """\
-  clinrex snippets notes.csv --keywords mets --group-column patient -o to_label.xlsx
+  clinrex snippets notes.csv --keywords mets --group-column patient --sample 200 -o to_label.xlsx
   clinrex snippets notes.csv --keywords "smok*,tobacco" --per-note -o to_label.xlsx
   clinrex snippets labels.jsonl --keywords mets --window 10 -o short_labels.jsonl
 
-Add a column of typed values (--value-column) or of classes (label), then train with the same keywords.
 Labelled notes keep their labels.
 """
+
+log = logging.getLogger("clinrex")
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +23,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--keywords", required=True, metavar="K", help="comma-separated words or phrases; smok* is a root")
     add("--window", type=int, default=20, metavar="N", help="words either side of a keyword (default 20)")
     add("--per-note", action="store_true", help="join each note's windows in one row, to give it one class")
+    add("--sample", type=int, metavar="N", help="write only N rows, drawn at random and shuffled")
     add("-o", "--output", required=True, metavar="OUT", help=".jsonl, .csv, .tsv, .xlsx or .parquet, or -")
     add_input_options(parser)
 
@@ -36,13 +38,36 @@ def run(args: argparse.Namespace) -> None:
     keywords = as_keywords(args.keywords)
     if not keywords or args.window < 0:
         raise InputError("give at least one word in --keywords, and 0 or more for --window.")
+    if args.sample is not None and args.sample < 1:
+        raise InputError("--sample is a number of rows, so it is 1 or more.")
     output_format(args.output)
     if args.output != "-":
         check_writable(args.output)
     cutter = Cutter(keywords, args.window, args.per_note, args.output)
     if is_labelled(args.data, **example_options(args)):
-        count = cutter.cut_examples(examples_from(args), args.value_column)
-    else:
-        check_apart(args.output, files_of(args.data, args.format))
-        count = cutter.cut_notes(read_notes(args.data, **reading_options(args)))
-    logging.getLogger("clinrex").info("Snippets written: %s.", f"{count:,}")
+        if args.sample:
+            raise InputError("--sample draws notes to label, and these are labelled. Leave it out.")
+        log.info(f"Snippets written: {cutter.cut_examples(examples_from(args), args.value_column):,}.")
+        return
+    check_apart(args.output, files_of(args.data, args.format))
+    count = cutter.cut_notes(read_notes(args.data, **reading_options(args)), args.sample)
+    drawn = f"{args.sample:,} of " if args.sample and args.sample < count else ""
+    log.info(f"Snippets written: {drawn}{count:,}. {_next_step(args, count)}".strip())
+
+
+def _next_step(args: argparse.Namespace, count: int) -> str:
+    """A sheet does not record its keywords and window, and training needs the same ones."""
+    if not count:
+        return "No note has a keyword. Check their spelling; smok* is any word that begins so."
+    if args.output == "-":
+        return ""
+    advice, command = (
+        ("Type each row's class in a new column named label", f'classifier "{args.output}"')
+        if args.per_note
+        else (
+            "Type each row's value, or none, in a new column named value and formatted as Text",
+            f'extractor "{args.output}" --value-column value',
+        )
+    )
+    windows = f'--keywords "{args.keywords}" --window {args.window}'
+    return f"{advice}. Then:\n  clinrex train {command} {windows} -o model.json"

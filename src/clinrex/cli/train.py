@@ -26,7 +26,6 @@ def run(args: argparse.Namespace) -> None:
     from clinrex.curation.check import serious
     from clinrex.files import check_writable
     from clinrex.models.editing import keep_edits
-    from clinrex.text.keywords import as_keywords
 
     if args.output == "-":
         raise InputError("a model cannot go to standard output. Give -o a file name, such as mets.json.")
@@ -34,18 +33,17 @@ def run(args: argparse.Namespace) -> None:
     start = starting_model(args)
     estimator = estimator_from(args, start)
     examples = examples_from(args, args.kind)
-    keywords, label = as_keywords(estimator.keywords), getattr(estimator, "label", None)
-    for finding in serious(examples, keywords, estimator.window, label):
+    for finding in serious(examples, getattr(estimator, "label", None)):
         log.warning("%s", finding)
     model = estimator.fit(examples).model_
     if start is not None:
         model = keep_edits(start, model)
     model.save(args.output)
 
-    privacy = model.privacy
+    rules, privacy = len(model.rules), model.privacy
     log.info(
-        "Learned %s rules from %s examples, and saved them in %s. `clinrex show` prints them.",
-        *(f"{len(model.rules):,}", f"{len(examples):,}", args.output),
+        f"Learned {rules:,} rule{'s' * (rules != 1)} from {len(examples):,} examples, "
+        f"and saved them in {args.output}. `clinrex show` prints them."
     )
     if privacy.counted == "texts":
         log.warning(

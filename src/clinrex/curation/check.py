@@ -41,20 +41,14 @@ class Finding(NamedTuple):
     serious: bool = True
 
 
-def serious(
-    examples: Sequence[Example], keywords: tuple[str, ...], window: int, label: str | None = None
-) -> list[str]:
-    """A line for each serious finding, for `train` to show. This trains nothing."""
-    found = [
-        each
-        for each in faults(only(examples, label), keywords, window, across_annotators=True)
-        if each.serious
-    ]
-    lines = [
-        f"{each.title}: {len(each.cases):,} ({some((case.place for case in each.cases), 3)}). {each.advice}"
+def serious(examples: Sequence[Example], label: str | None) -> list[str]:
+    """A line for each serious finding, for `train`. What the keywords miss is left to training to say."""
+    found = [each for each in faults(only(examples, label), (), 0, across_annotators=True) if each.serious]
+    return [
+        f"{each.title}: {len(each.cases):,} ({some((case.place for case in each.cases), 3)}). {each.advice} "
+        "`clinrex check` says more."
         for each in found
     ]
-    return [*lines, "`clinrex check` lists each of these."] if lines else []
 
 
 def faults(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from clinrex.curation.check import Case, Finding
+from clinrex.curation.check import Case, Finding, typed_places
 from clinrex.evaluation import ClassOutcome, ValueOutcome, crossval
 from clinrex.evaluation.intervals import groups_of
 from clinrex.evaluation.scoring import DEFAULT_FOLDS, quiet
@@ -43,19 +43,27 @@ def _of_class(outcome: ClassOutcome) -> Iterator[tuple[float, str]]:
 
 def _of_values(outcome: ValueOutcome) -> Iterator[tuple[float, str]]:
     example = outcome.example
-    # A reviewer types one value, and a note may hold others.
-    if example.typed and any(outcome.right):
-        return
+    # A reviewer types one value, and a note may hold others. To find only a part of it is the model's fault.
+    if example.typed:
+        (places,) = typed_places([example])
+        parts = (a <= value.start and value.end <= b for a, b, _ in places for value in outcome.values)
+        if any(outcome.right) or any(parts):
+            return
     for value, right in zip(outcome.values, outcome.right, strict=True):
         if right:
             continue
-        found = f"{value.label} at {value.start}-{value.end}"
+        where = f"characters {value.start}-{value.end}"
         near: Span | None = next(
             (each for each in outcome.missed if each.start < value.end and value.start < each.end), None
         )
         if near:
-            yield value.confidence, f"{near.label} at {near.start}-{near.end} looks like {found}"
+            yield (
+                value.confidence,
+                f"{near.label} at {near.start}-{near.end} looks like {value.label} at {where}",
+            )
         elif example.typed:
-            yield value.confidence, f"has {example.typed} typed, but its value looks like {found}"
+            yield value.confidence, f"has {example.typed} typed, but the value seems to be at {where}"
+        elif example.typed == "":
+            yield value.confidence, f"has no value typed, but seems to have one at {where}"
         else:
-            yield value.confidence, f"seems to have an unlabelled {found}"
+            yield value.confidence, f"seems to have an unlabelled {value.label} at {where}"

@@ -19,6 +19,8 @@ _NEAR = 6
 """How many tokens either side of a value count as beside it."""
 _ROOT = 5
 _LEAST_GAIN = 0.02
+_UNIT_WEIGHT = 0.6
+"""A name is the better keyword: outside the labelled windows, many tests share a unit."""
 # Units and time words stay: for an age, "years" is the best keyword that there is.
 _SAY_NOTHING = frozenset(
     word
@@ -72,7 +74,10 @@ def _by_values(
                     near.add(token)
                     reach[roots[token.text]].add((number, span.start))
         beside.update(roots[token.text] for token in near)
-    weight = {root: beside[root] / (seen[root] + 2) for root in reach}
+    units = {roots[word] for word in map(fold, lexicon.UNITS) if word in roots}
+    weight = {
+        root: beside[root] / (seen[root] + 2) * (_UNIT_WEIGHT if root in units else 1) for root in reach
+    }
     return _Evidence(reach, weight, sum(len(each.spans) for each in examples))
 
 

@@ -25,6 +25,8 @@ LONGEST_ITEM = 50_000
 _BETWEEN_WINDOWS = "\n[…]\n"
 _NUMBER = re.compile(NUMBER)
 
+log = logging.getLogger("clinrex")
+
 
 class Item(NamedTuple):
     """What is answered at once: one window for spans, and all of a note's windows for a class.
@@ -52,6 +54,11 @@ def items_of(notes: Iterable[Note], task: Task) -> Iterator[tuple[Note, list[Ite
     """Each note, with an id, and its items. An audit's keys, and so its sample, are unlike any other's."""
     for number, (note, spans) in enumerate(with_windows(notes, task.keywords, task.window), 1):
         name = note.id or str(number)
+        if number == 1 and not note.group and not task.audit:
+            log.warning(
+                "each note will count as a patient, so one patient's words could pass the privacy floor. "
+                "If the notes have a column of patients, name it with --group-column."
+            )
         cut = [(start, note.text[start:end]) for start, end in spans]
         if task.kind == "classifier" and cut:
             cut = [(cut[0][0], _BETWEEN_WINDOWS.join(text for _, text in cut))]
@@ -96,7 +103,7 @@ class Pool:
             raise InputError(f"no note has {lack}, so there is nothing to label. Check the options.")
         self.items = sorted(item for item in found if len(item.text) <= LONGEST_ITEM)
         if left_out := len(found) - len(self.items):
-            logging.getLogger("clinrex").warning(
+            log.warning(
                 f"{left_out:,} items are too long to show (over {LONGEST_ITEM:,} characters), and are left "
                 "out. Use --keywords, or a smaller --window."
             )

@@ -68,7 +68,9 @@ def in_reach(corpus: Corpus) -> list[str]:
         lost = sorted({span.label for _, span in spans} - labels)
         log.warning(
             f"values not learned from, as no keyword is near them: {len(outside):,} of {len(spans):,} "
-            f"({places(outside)})." + (f" That leaves out all of: {', '.join(lost)}." if lost else "")
+            f"({places(outside)}). "
+            + (f"That leaves out all of: {', '.join(lost)}. " if lost else "")
+            + "Add a keyword, or widen --window."
         )
     return sorted(labels)
 
