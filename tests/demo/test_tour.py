@@ -15,6 +15,7 @@ def test_the_demo_learns_scores_and_applies_and_leaves_its_files(tmp_path, capsy
         "What speaks against it",
         "F1",
         '"at least 7" at 43-53 is a value',
+        "in the note comparator value",
     ):
         assert said in printed
     with (folder / "results.csv").open(encoding="utf-8-sig", newline="") as table:

@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
         with TemporaryDirectory() as scratch, chdir(scratch):
             _tour(Path("demo"))
         _say("\nNothing was kept. To try the commands yourself, run: clinrex demo -o demo")
+    print("To begin on your own notes: clinrex label notes.csv --keywords mets -o labels.jsonl")
 
 
 def _tour(folder: Path) -> None:
@@ -50,7 +51,7 @@ def _tour(folder: Path) -> None:
     _step("1. Learn to find METs (exercise capacity) from labelled notes")
     train("extractor", "mets")
     _step("2. Read the strongest rules")
-    _command("show", models["mets"], "--top", "3")
+    _command("show", models["mets"], "--top", "2")
     _step("3. Score them on other patients' notes")
     _command("evaluate", folder / "mets_test.jsonl", "-m", models["mets"])
     _step("4. Ask why")
@@ -65,7 +66,7 @@ def _tour(folder: Path) -> None:
     _step("6. Turn unlabelled notes into a table")
     results, all_models = folder / "results.csv", [word for path in models.values() for word in ("-m", path)]
     _command("apply", folder / "notes.jsonl", *all_models, "--carry", "date", "-o", results)
-    _first_values(results)
+    _first_values(results, folder / "notes.jsonl")
 
 
 def _command(*words: str | Path) -> None:
@@ -78,14 +79,18 @@ def _command(*words: str | Path) -> None:
     command.run(parser.parse_args(options))
 
 
-def _first_values(results: Path) -> None:
-    from clinrex.formats.reading import read_rows
+def _first_values(results: Path, notes: Path) -> None:
+    from clinrex.formats.reading import read_notes, read_rows
 
-    names = ("id", "date", "label", "text", "comparator", "value", "low", "high", "confidence")
-    found = (row for row in read_rows(results) if row["text"])
-    rows = [names, *([str(row[name] or "") for name in names] for row in islice(found, _ROWS_SHOWN))]
+    texts = {note.id: note.text for note in read_notes(notes)}
+    names = ["comparator", "value", "low", "high", "confidence"]
+    rows = [["in the note", *names]]
+    for row in islice((row for row in read_rows(results) if row["text"]), _ROWS_SHOWN):
+        text, start, end = texts[row["id"]], int(row["start"]), int(row["end"])
+        before, after = text[:start].split()[-3:], text[end:].split()[:2]
+        rows.append([" ".join([*before, f"«{row['text']}»", *after]), *(row[name] or "" for name in names)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    print("\nThe first values, in some of the columns:")
+    print("\nThe first values, with some of the table's columns:")
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
 
