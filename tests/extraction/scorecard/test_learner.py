@@ -32,6 +32,10 @@ def test_the_printed_regexes_give_the_same_values_under_plain_re(extractor):
     assert extractor.extract_many(texts) == list(map(extractor.model_.reference().extract, texts))
 
 
+def test_a_value_cannot_dodge_a_veto_by_taking_in_its_word(extractor):
+    assert extractor.extract("PET with at least 2 spine mets. CT with 3 splenic mets seen.") == []
+
+
 def test_confidence_is_close_to_the_share_of_values_that_are_right(extractor):
     values = sorted(judged(extractor, demo.mets(1500, seed=1)))
     for part in (values[: len(values) // 5], values[len(values) // 5 :]):

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from clinrex.extraction.corpus import Corpus
-from clinrex.learning.privacy import support
+from clinrex.learning.privacy import public_words, support
 from clinrex.rules.automaton import Automaton
 from clinrex.rules.pattern import NUMBER, WORD, Pattern, Repeat, Term, Word, choice, phrase
 from clinrex.rules.scan import Array, ranges
@@ -22,7 +22,7 @@ def value_language(corpus: Corpus, label: str, first: Array, stop: Array) -> tup
     """The pattern of a label's candidates, and which tokens are cores.
 
     A candidate is a core (as a rule, a number) with, on either side, any run of the tokens that stand there
-    in the labelled values or in the lexicon, and one more word of any kind.
+    in the labelled values or in the lexicon, and one word of any kind if the values have rare words.
     """
     ids, few = corpus.tokens.ids, len(first) < _FEW_VALUES
     inside, value = ranges(first, stop - first), np.repeat(np.arange(len(first)), stop - first)
@@ -50,7 +50,9 @@ def value_language(corpus: Corpus, label: str, first: Array, stop: Array) -> tup
     linking = [*map(term, ["number word", "to", "and or", "small word"]), *map(Word, "/±:,x×^³⁹<>≤≥=")]
     middle = named("middle", [core, *units, *linking, *words(tail)])
     closing = named("closing", [core, *units, *words(stop[found & (stop - 1 > head)] - 1)])
-    ending = choice([closing, phrase([WORD, Repeat(phrase([Repeat(middle, 0, 2), closing]), 0, 1)])])
+    ending = closing
+    if few or _has_rare_words(corpus, tail):
+        ending = choice([closing, phrase([WORD, Repeat(phrase([Repeat(middle, 0, 2), closing]), 0, 1)])])
     parts = [
         Repeat(opening, 0, longest(head - first, 1)),
         Repeat(term("comparator"), 0, 1),
@@ -59,6 +61,14 @@ def value_language(corpus: Corpus, label: str, first: Array, stop: Array) -> tup
         Repeat(term("or more or less"), 0, 1),
     ]
     return phrase(parts), is_core
+
+
+def _has_rare_words(corpus: Corpus, positions: Array) -> bool:
+    """Whether a word outside the lexicon stands here in just one group: the sign that more are to come."""
+    words = corpus.tokens.vocabulary.words
+    groups = support(corpus.tokens.ids[positions], corpus.group_at[positions], len(words))
+    rare = np.flatnonzero((groups == 1) | ((groups > 0) & ~corpus.allowed))
+    return any(words[at].isalpha() and words[at] not in public_words() for at in rare)
 
 
 def _cores(corpus: Corpus, inside: Array, value: Array) -> tuple[list[Pattern], Array]:

@@ -96,6 +96,8 @@ def _penalty(problem: Problem, style: _Style, positives: Array) -> Penalty:
     learned, common = np.arange(len(positives)) >= problem.given, 1 + positives / 5
     prior = np.zeros(len(positives))
     prior[: problem.given] = problem.given_points / POINTS_PER_LOGIT
+    # The more values there are, the more it means that a guard never fired on one.
+    prior[(prior < 0) & (positives == 0)] -= 0.4 * np.log1p(positives[0] / 20)
     ridge = np.where(learned, style.ridge, 0.3) * common**0.7
     # With keywords the bias is held low, so that a number needs something in its favour, not just no veto.
     ridge[0] *= 3 if problem.corpus.keywords else 0.3 / common[0] ** 0.7

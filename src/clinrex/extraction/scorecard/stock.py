@@ -50,6 +50,7 @@ _RULES = """
 +4  is {joined numbers}
 +4  is {value with a margin}
 +2  is {numeral} {and or} {quantity}
+-6  is {between} {comparator}? {quantity}
  0  starts with {comparator}
  0  starts with {between}
 -3  starts with {number word}
@@ -58,6 +59,7 @@ _RULES = """
 -8  starts with {bracket never opened}
  0  contains {unit} '/'
  0  contains {quantity} {and or} {up to 6 words} {numeral}
+-6  contains {body part}
 -6  contains {two lines}
 -6  contains {two sentences}
 -4  contains {two quantities}
