@@ -76,6 +76,12 @@ def test_check_boxes_vetoes_and_other_senses_carry_over_to_other_wordings(taught
     assert f1(extractor, write(other, [3, 6, 8], 390, seed=2)) >= 0.95
 
 
+def test_a_number_that_touches_its_keyword_is_found_though_none_did_in_training():
+    extractor = Extractor("mets").fit(write(METS_TAUGHT, [2, 4, 5, 7, 9], 390, seed=1))
+    found = extractor.extract_many(["He reached 6METs.", "METs6", "Room B6, METs pending"])
+    assert [[value.text for value in values] for values in found] == [["6"], ["6"], []]
+
+
 # Each kind: its keywords, the wordings and numbers to learn from, and a text with the values to be found.
 PITFALLS = {
     "two names share a slash": (

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from functools import cache
-from itertools import chain, pairwise
-from os.path import commonprefix
+from itertools import chain, pairwise, takewhile
 
 import numpy as np
 
@@ -99,10 +98,15 @@ class Atoms:
         shared = support(which[windows.tokens.ids], windows.group_at, len(families)) >= windows.min_support
         shared[0] = False
         alike = [[words[at] for at in families[each]] for each in np.flatnonzero(shared)]
-        roots = map(commonprefix, alike)
+        roots = map(_common_start, alike)
         atoms = np.zeros(len(families), np.intp)
         atoms[shared] = self._add([p.Family(f"{root}*"[::direction]) for root in roots])
         return atoms[which]
+
+
+def _common_start(words: list[str]) -> str:
+    columns = zip(*words, strict=False)
+    return "".join(letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, columns))
 
 
 @cache

@@ -126,6 +126,8 @@ _KEYWORD_RULES = """
 +2  preceded by {keyword} {up to 8 words, no number} {quantity} {up to 2 words} {and or}
 -4  preceded by {number} {keyword} {up to 12 words, no number, no stop, no line break}
 +4  followed by {same line} {keyword}
++8  followed by {no space} {keyword}
++8  preceded by {keyword} {no space} & starts with {number}
 +3  followed by {up to 3 words, no number, no stop, no line break} {keyword}
 +1  followed by {up to 12 words, no stop, no line break} {keyword}
 +4  contains {numeral} {up to 1 word} {keyword}
