@@ -8,7 +8,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from scipy.sparse import random_array
+from scipy.sparse import csr_array
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import normalize
@@ -131,7 +131,8 @@ def test_notes_with_no_shared_word_get_advice(base):
 
 
 def test_the_rbf_map_approximates_the_kernel():
-    rows = normalize(random_array((60, 30), density=0.2, rng=0, format="csr"))
+    random = np.random.default_rng(0)
+    rows = normalize(csr_array(random.random((60, 30)) * (random.random((60, 30)) < 0.2)))
     mapped = rbf_map(rows).toarray()
     error = np.abs((1 + 2 * mapped @ mapped.T) * np.exp(-2) - rbf_kernel(rows, gamma=1))
     linear_error = np.abs((1 + 2 * (rows @ rows.T).toarray()) * np.exp(-2) - rbf_kernel(rows, gamma=1))

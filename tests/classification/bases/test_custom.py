@@ -35,7 +35,7 @@ def test_what_arrays_can_hold_is_saved(task, base, tmp_path):
         GaussianNB(),
         CalibratedClassifierCV(LinearSVC(), cv=2),
         ON_TEXT,
-        GridSearchCV(ON_TEXT, {"logisticregression__C": [1, 10]}, cv=2),
+        GridSearchCV(ON_TEXT, {"logisticregression__fit_intercept": [True, False]}, cv=2),
     ],
     ids=lambda base: type(base).__name__,
 )
