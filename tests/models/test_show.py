@@ -42,6 +42,14 @@ def test_rules_are_grouped_by_what_they_do_strongest_first(extractor):
     ]
 
 
+def test_a_stock_rule_that_training_never_met_is_set_apart(extractor):
+    unmet = replace(extractor.rules[2], positives=0, negatives=0)
+    assert grouped(replace(extractor, rules=(unmet, extractor.rules[0]))) == [
+        ("mets", "What speaks for it", [1]),
+        ("mets", "Built in, and matched nothing in training", [3]),
+    ]
+
+
 def test_a_classifier_is_grouped_by_class(classifier):
     assert grouped(classifier) == [
         ("current", "What speaks for it", [2]),

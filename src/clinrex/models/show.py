@@ -14,10 +14,10 @@ from clinrex.rules.readable import readable, readable_conditions
 from clinrex.rules.regex import condition_regex, regex
 from clinrex.rules.rule import VETO, Rule
 
-_OWN, _OFF = "Your own rules", "Switched off"
+_OWN, _UNMET, _OFF = "Your own rules", "Built in, and matched nothing in training", "Switched off"
 _LOOKS, _FOR, _AGAINST = "What a value looks like", "What speaks for it", "What speaks against it"
 _TIER_1, _TIER_2 = "Tier 1: never wrong in training", "Tier 2: used where tier 1 finds nothing"
-_TITLES = (_OWN, _LOOKS, _TIER_1, _TIER_2, _FOR, _AGAINST, _OFF)
+_TITLES = (_OWN, _LOOKS, _TIER_1, _TIER_2, _FOR, _AGAINST, _UNMET, _OFF)
 
 _MEANINGS = {
     "anything": "one word, number or sign",
@@ -204,6 +204,8 @@ def _title(rule: Rule, method: str) -> str:
         return _OWN
     if method == "redex" and rule.points > 0:
         return _TIER_1 if rule.points >= 100 else _TIER_2
+    if rule.origin == "learned" and not rule.positives and not rule.negatives:
+        return _UNMET
     if not reads_context(rule):
         return _LOOKS
     return _FOR if rule.points > 0 else _AGAINST
