@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or absent."""
+"""Writing a file so that it is either whole or absent, and citing a file's name."""
 
 import errno
 import os
@@ -22,6 +22,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise unwritable(target, error) from None
+
+
+def as_written(name: str) -> str:
+    """Text that holds a file's name, fit to be stored. Python escapes the bytes that the locale lacks."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def unwritable(path: str | os.PathLike[str], error: OSError) -> InputError:

@@ -240,3 +240,22 @@ def test_a_small_run_imports_no_heavy_library():
         "assert not {'sklearn', 'scipy', 'pyarrow', 'sqlalchemy', 'joblib', 'flask'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have only Unicode file names")
+@pytest.mark.parametrize(("escaped", "cited"), [("ni\udcc3\udcb1o", "niño"), ("ni\udcf1o", r"ni\xf1o")])
+def test_file_names_that_the_locale_cannot_spell_are_cited_in_rows(folder, clinrex, escaped, cited):
+    (folder / "mets.json").rename(f"{escaped}.json")
+    (folder / f"{escaped}.txt").write_bytes(b"7 METs")
+    (folder / f"{escaped}-bad.txt").write_bytes(b"\xff")
+    messages = clinrex(f"apply *.txt -m {escaped}.json -o out.jsonl", status=3)
+    row = json.loads((folder / "out.jsonl").read_bytes())
+    assert (row["id"], row["model"].split("@")[0]) == (cited, cited)
+    assert f"{cited}-bad.txt" in messages
+
+
+def test_only_the_first_thousand_bad_records_are_listed(folder, clinrex, small_blocks):
+    (folder / "notes.jsonl").write_bytes(b'{"text": "7 METs"}\n' + b"broken\n" * 1500)
+    messages = clinrex("apply notes.jsonl -m mets.json -o out.csv --workers 1", status=3)
+    assert (messages.count("skipped"), messages.count("counted, not listed")) == (1000, 1)
+    assert "1 note read, 1,500 failed" in messages

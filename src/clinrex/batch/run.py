@@ -67,6 +67,7 @@ _PARTS = msgspec.msgpack.Decoder(_Part)
 _ROWS = msgspec.msgpack.Decoder(list[Row])
 _MOST_NOTES = 5_000
 """Read at once. A block of very short notes has so many that their rows, unpacked, would fill the memory."""
+_MOST_REPORTED = 1_000
 
 
 class Run:
@@ -146,8 +147,11 @@ class Run:
             yield part
 
     def _count(self, part: _Part) -> None:
-        for failure in part.failures:
+        room = _MOST_REPORTED - self.counts.failed
+        for failure in part.failures[: max(room, 0)]:
             log.warning("skipped %s", failure)
+        if 0 <= room < len(part.failures):
+            log.warning("further bad records are counted, not listed. --all-notes gives each a row.")
         if part.grouped and not self._grouped:
             self._grouped = True
             log.warning("the first notes have no group, so those of later notes are not in the results.")

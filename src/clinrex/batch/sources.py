@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from clinrex.files import as_written
 from clinrex.formats.notes import Block
 from clinrex.formats.reading import files_of, read_blocks
 from clinrex.text.records import Note
@@ -52,7 +53,7 @@ def notes_in(block: Block) -> tuple[list[Note], dict[int, str]]:
     bad: dict[int, str] = {}
 
     def on_bad(place: str, cause: str, note: Note) -> None:
-        bad[len(notes)] = f"{place}: {cause}"
+        bad[len(notes)] = as_written(f"{place}: {cause}")
         notes.append(note)
 
     for note in block.notes(on_bad):

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from clinrex.errors import InputError
+from clinrex.files import as_written
 from clinrex.formats.labels import is_labels_file
 from clinrex.formats.options import STORED_FORMATS
 
@@ -86,7 +87,8 @@ def find_files(paths: Paths, format: str | None, first: Sequence[str] = ()) -> l
     levels = zip(*(root.absolute().parts for root in roots), strict=False)
     depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     return [
-        File(path, "/".join(path.absolute().parts[depth:]), format or _known_format(path)) for path in found
+        File(path, as_written("/".join(path.absolute().parts[depth:])), format or _known_format(path))
+        for path in found
     ]
 
 

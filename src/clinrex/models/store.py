@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from clinrex.errors import InputError
-from clinrex.files import replacing
+from clinrex.files import as_written, replacing
 from clinrex.models.model import Model, Privacy
 from clinrex.rules.parser import parse, parse_conditions
 from clinrex.rules.pattern import KINDS, SPACINGS, Term, walk
@@ -170,7 +170,7 @@ def _model(record: Any, path: Path) -> Model[Any]:
         window=stored.window,
         privacy=stored.privacy,
         settings=stored.settings,
-        name=path.stem,
+        name=as_written(path.stem),
         **model_class.fields_from(particular, terms, path),
     )
 
