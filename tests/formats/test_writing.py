@@ -133,3 +133,12 @@ def test_label_studio_tasks_fit_their_configuration_and_come_back_as_examples(tm
     assert [each.label for each in read_examples(tmp_path / "export.json", kind="classifier")] == [
         each.label for each in decisions if each.label
     ]
+
+
+def test_a_long_text_is_wrapped_in_a_wide_column(tmp_path):
+    write_rows(tmp_path / "a.xlsx", {"id": str, "text": str}, [("1", "short"), ("2", "word " * 40)])
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as book:
+        sheet = ElementTree.fromstring(book.read("xl/worksheets/sheet1.xml"))
+        assert b'wrapText="1"' in book.read("xl/styles.xml")
+    assert [int(float(each.get("width"))) for each in sheet.iterfind(".//{*}col")] == [12, 90]
+    assert [each.get("r") for each in sheet.iterfind(".//{*}c[@s]")] == ["B3"]

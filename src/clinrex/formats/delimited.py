@@ -126,7 +126,8 @@ def _records(
 ) -> Iterator[Record]:
     """If `text` gives the position of the notes, a row may stop short after it."""
     header = layout.header
-    wanted = [(name, header.index(name)) for name in columns]
+    places = {name: at for at, name in reversed(list(enumerate(header)))}
+    wanted = [(name, places[name]) for name in columns]
     width = max((at + 1 for at, name in enumerate(header) if name.strip()), default=0)
     for number, row in _rows(layout, content, first):
         if isinstance(row, str):

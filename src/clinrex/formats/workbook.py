@@ -17,6 +17,8 @@ from clinrex.formats.workbook_parts import Shown, damaged, survey
 
 MOST_ROWS = 1_048_576
 MOST_CELL = 32_767
+_WRAPPED = 90
+"""A longer text is wrapped in a column this wide, so that a reviewer can read it."""
 
 
 def table(path: Path, options: Options) -> Table:
@@ -50,15 +52,27 @@ def write(out: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Any]],
     import xlsxwriter
 
     packed = io.BytesIO()
+    widths = [max(len(name) + 4, 24 if name in ("text", "model") else 12) for name in columns]
     # The rows wait beside the output, where patient text is expected, and not in the system's folder.
     with TemporaryDirectory(".rows", f".{path.name}.", path.parent) as scratch:
         book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet = book.add_worksheet("results")
+        wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+
+        def write_text(row: int, column: int, text: str) -> None:
+            if len(text) > MOST_CELL:
+                raise InputError(
+                    f"{path} row {row + 1}: a text is over Excel's {MOST_CELL:,} characters. "
+                    "Write CSV or JSONL."
+                )
+            if long := len(text) > _WRAPPED:
+                widths[column] = _WRAPPED
+            sheet.write_string(row, column, text, wrapped if long else None)
+
         try:
             sheet.freeze_panes(1, 0)
             for at, name in enumerate(columns):
-                sheet.set_column(at, at, max(len(name) + 4, 24 if name in ("text", "model") else 12))
-                _write_text(sheet, 0, at, name, path)
+                write_text(0, at, name)
             number = 0
             for number, row in enumerate(rows, 1):
                 if number == MOST_ROWS:
@@ -67,9 +81,11 @@ def write(out: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Any]],
                     )
                 for at, cell in enumerate(row):
                     if isinstance(cell, str):
-                        _write_text(sheet, number, at, cell, path)
+                        write_text(number, at, cell)
                     elif cell is not None and math.isfinite(cell):
                         sheet.write(number, at, cell)
+            for at, width in enumerate(widths):
+                sheet.set_column(at, at, width)
             sheet.autofilter(0, 0, number, len(columns) - 1)
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
@@ -77,14 +93,6 @@ def write(out: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Any]],
         finally:
             sheet.row_data_fh.close()
     out.write(packed.getbuffer())
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str, path: Path) -> None:
-    if len(text) > MOST_CELL:
-        raise InputError(
-            f"{path} row {row + 1}: a text is over Excel's {MOST_CELL:,} characters. Write CSV or JSONL."
-        )
-    sheet.write_string(row, column, text)
 
 
 def _choose(book: Any, path: Path, options: Options) -> tuple[Any, int]:
