@@ -8,6 +8,7 @@ import pytest
 
 import clinrex
 from clinrex.cli.main import main
+from clinrex.formats.labels import Entry, LabelsFile, Task
 from clinrex.formats.reading import read_rows
 from clinrex.formats.writing import write_rows
 
@@ -88,6 +89,19 @@ def test_retraining_from_a_model_repeats_its_settings(run, kind, data, options):
     run(f"train {kind} {data}.jsonl --from first.json --window 3 -o first.json")
     model = clinrex.load("first.json")
     assert (model.keywords, model.window, model.privacy.min_support) == (("mets",), 3, 4)
+
+
+def test_labels_files_bring_their_keywords_and_window_however_many_there_are(run):
+    examples = clinrex.read_examples("spans.jsonl")
+    for name, keywords, its in (("ana", ("mets",), examples[:20]), ("ben", ("mets", "goal"), examples[20:])):
+        file = LabelsFile(f"by_{name}.jsonl", Task("extractor", ("mets",), keywords, 6))
+        for each in its:
+            file.add(Entry(each.id, (each,), False))
+    for data, keywords in (("by_ana.jsonl", {"mets"}), ("by_*.jsonl", {"mets", "goal"})):
+        run(f"train extractor {data} -o m.json")
+        model = clinrex.load("m.json")
+        assert (set(model.keywords), model.window) == (keywords, 6)
+        assert "Suggested" not in run(f"check {data} --quick").out
 
 
 def test_retraining_keeps_the_users_edits(run):

@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from clinrex.cli.inputs import add_input_options, reading_options
+from clinrex.cli.inputs import add_input_options, add_models_option, reading_options
 from clinrex.errors import InputError
 
 EXAMPLES = """\
@@ -20,15 +20,7 @@ Bad records are reported and skipped, and the exit status is then 3.
 def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("notes", nargs="+", metavar="NOTES", help="files, folders or globs, or a database's URL")
-    add(
-        "-m",
-        "--model",
-        dest="models",
-        action="append",
-        required=True,
-        metavar="MODEL",
-        help="may be repeated",
-    )
+    add_models_option(parser)
     add(
         "-o",
         "--output",

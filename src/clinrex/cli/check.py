@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from clinrex.cli.inputs import add_input_options, example_options
+from clinrex.cli.inputs import add_input_options, example_options, labelled_windows
 from clinrex.errors import InputError
 from clinrex.text.records import Example
 
@@ -35,19 +35,12 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from clinrex.curation.check_report import check
-    from clinrex.files import check_writable
-    from clinrex.formats.labels import begun_with
     from clinrex.formats.writing import output_format, write_rows
-    from clinrex.text.keywords import DEFAULT_WINDOW
 
-    if args.output not in (None, "-"):
+    if args.output:
         output_format(args.output)
-        check_writable(args.output)
-    task = begun_with(args.data[0])
-    keywords, window = (task.keywords, task.window) if task else (None, DEFAULT_WINDOW)
-    result = check(
-        _examples(args), args.keywords or keywords, window if args.window is None else args.window, args.quick
-    )
+    given = {name: getattr(args, name) for name in ("keywords", "window") if getattr(args, name) is not None}
+    result = check(_examples(args), **labelled_windows(args) | given, quick=args.quick)
     if args.output:
         rows = ((each.code, each.serious, *case) for each in result.findings for case in each.cases)
         write_rows(args.output, _COLUMNS, rows)

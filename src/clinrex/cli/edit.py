@@ -20,7 +20,6 @@ EXAMPLES = """\
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model file")
     parser.add_argument("-o", "--output", metavar="OUT", help="write a copy (default: change MODEL itself)")
-    parser.set_defaults(in_place=True)
 
     add = parser.add_argument_group("change rules (each option may be repeated)").add_argument
     ids: dict[str, Any] = {"nargs": "+", "type": int, "action": "extend", "default": [], "metavar": "ID"}

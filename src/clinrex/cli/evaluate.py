@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from clinrex.cli.inputs import add_input_options, examples_from
+from clinrex.cli.inputs import add_input_options, add_models_option, examples_from
 from clinrex.errors import InputError
 
 EXAMPLES = """\
@@ -17,9 +17,8 @@ Use notes that the model was not trained on, or else `clinrex crossval`.
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("data", metavar="DATA", help="labelled notes: a file, or an annotation tool's folder")
-    add("-m", "--model", dest="models", action="append", required=True, metavar="MODEL", help="two compare")
+    parser.add_argument("data", metavar="DATA", help="labelled notes: a file, or an annotation tool's folder")
+    add_models_option(parser, "give two to compare them")
     add_json_option(parser)
     add_input_options(parser)
 

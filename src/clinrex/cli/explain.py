@@ -5,6 +5,7 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
+from clinrex.cli.inputs import add_models_option
 from clinrex.errors import InputError
 
 EXAMPLES = """\
@@ -19,15 +20,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     note = parser.add_mutually_exclusive_group()
     note.add_argument("text", nargs="?", metavar="TEXT", help="the note (default: read standard input)")
     note.add_argument("--file", metavar="PATH", help="a plain text file that holds the note")
-    parser.add_argument(
-        "-m",
-        "--model",
-        dest="models",
-        action="append",
-        required=True,
-        metavar="MODEL",
-        help="may be repeated",
-    )
+    add_models_option(parser)
     parser.add_argument("--about", metavar="PIECE", help="ask an extractor why this piece is not a value")
     parser.add_argument("--encoding", default="utf-8", help="of the file or standard input (default utf-8)")
 

@@ -1,9 +1,10 @@
-"""The options that say how to read notes and labelled data, shared by the commands."""
+"""The options that say which models, notes and labelled data to read, shared by the commands."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from clinrex.errors import InputError
 from clinrex.formats.options import FORMATS, Kind
 from clinrex.text.records import Example, Note
 
@@ -29,6 +30,12 @@ def add_input_options(parser: ArgumentParser) -> None:
     add("--all-reviewed", action="store_true", help="blanks after the last filled row also mean no value")
 
 
+def add_models_option(parser: ArgumentParser, help: str = "may be repeated") -> None:
+    parser.add_argument(
+        "-m", "--model", dest="models", action="append", required=True, metavar="MODEL", help=help
+    )
+
+
 def reading_options(args: Namespace) -> dict[str, Any]:
     """The keywords for `read_notes` and `read_blocks`."""
     return {name: getattr(args, name) for name in _FOR_NOTES}
@@ -43,6 +50,22 @@ def examples_from(args: Namespace, kind: Kind | None = None) -> list[Example]:
     from clinrex.formats.reading import read_examples
 
     return read_examples(args.data, kind=kind, **example_options(args))
+
+
+def labelled_windows(args: Namespace) -> dict[str, Any]:
+    """The labelling page showed only windows, so a model of its labels should read only those."""
+    from clinrex.formats.labels import begun_with
+    from clinrex.formats.sources import find_files
+
+    try:
+        files = find_files(args.data, args.format)
+    except InputError:  # It is a tool's folder, or else reading it will say what is wrong.
+        return {}
+    tasks = [task for file in files if (task := begun_with(file.path))]
+    if not tasks or not all(task.keywords for task in tasks):
+        return {}
+    keywords = dict.fromkeys(keyword for task in tasks for keyword in task.keywords)
+    return {"keywords": tuple(keywords), "window": max(task.window for task in tasks)}
 
 
 def notes_from(args: Namespace, **more: Any) -> Iterator[Note]:

@@ -53,11 +53,8 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from clinrex.files import check_writable
-
     if args.output == "-":
         raise InputError("-o: answers are saved as they are given, so they need a file. Name one.")
-    check_writable(args.output)
     if args.results is None and args.model is None and args.sample is None:
         _label(args)
     else:
@@ -88,8 +85,6 @@ def _task(args: argparse.Namespace) -> "Task":
     begun = begun_with(args.output)
     keywords = begun.keywords if begun and args.keywords is None else as_keywords(args.keywords)
     window = (begun.window if begun else DEFAULT_WINDOW) if args.window is None else args.window
-    if window < 0:
-        raise InputError("--window is a number of words, so it is 0 or more.")
     if begun and args.label is None and args.classes is None:
         return Task(begun.kind, begun.labels, keywords, window)
     given = (args.label or "" if args.classes is None else args.classes).split(",")

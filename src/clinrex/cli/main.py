@@ -5,7 +5,9 @@ import io
 import logging
 import os
 import re
+import signal
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
@@ -56,10 +58,10 @@ log = logging.getLogger("clinrex")
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    with _console():
+    with _console(), _stoppable():
         try:
             args = _parse(list(sys.argv[1:] if argv is None else argv))
-            _protect_inputs(args)
+            _check_output(args)
             status = args.run(args) or 0
             sys.stdout.flush()
             return status
@@ -137,15 +139,31 @@ def _as_typed(argument: Any) -> Any:
         ) from None
 
 
-def _protect_inputs(args: argparse.Namespace) -> None:
-    output = getattr(args, "output", None)
-    if output is None or getattr(args, "in_place", False):
+def _check_output(args: argparse.Namespace) -> None:
+    """Find out before the work that its result could not be written, or would replace an input."""
+    output = getattr(args, "output", "-")
+    if output is None or output == "-":
         return
-    from clinrex.files import check_apart
+    from clinrex.files import check_apart, check_writable
 
-    for name in _INPUTS:
+    if args.command not in ("demo", "apply"):  # These may be given a folder and a database.
+        check_writable(output)
+    for name in _INPUTS if args.command != "edit" else ():
         given = getattr(args, name, None) or []
         check_apart(output, [given] if isinstance(given, str | Path) else given)
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """Take a scheduler's request to stop as Ctrl-C, so that drafts, which hold note text, are removed."""
+    if threading.current_thread() is not threading.main_thread():  # Only it may handle signals.
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 class _Messages(logging.Handler):

@@ -25,7 +25,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from clinrex.files import check_writable, replacing
+    from clinrex.files import replacing
     from clinrex.formats.options import NoLabels
     from clinrex.formats.reading import read_notes
     from clinrex.models.store import load
@@ -33,8 +33,6 @@ def run(args: argparse.Namespace) -> None:
     from clinrex.review.report import scored_report, survey_report
 
     log = logging.getLogger("clinrex")
-    if args.output != "-":
-        check_writable(args.output)
     model, source = load(args.model), Path(args.data).name
     try:
         examples = examples_from(args, model.kind)

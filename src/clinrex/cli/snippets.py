@@ -30,19 +30,17 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from clinrex.batch.snippets import Cutter
-    from clinrex.files import check_apart, check_writable
+    from clinrex.files import check_apart
     from clinrex.formats.reading import files_of, is_labelled, read_notes
     from clinrex.formats.writing import output_format
     from clinrex.text.keywords import as_keywords
 
     keywords = as_keywords(args.keywords)
-    if not keywords or args.window < 0:
-        raise InputError("give at least one word in --keywords, and 0 or more for --window.")
+    if not keywords:
+        raise InputError("give at least one word in --keywords.")
     if args.sample is not None and args.sample < 1:
         raise InputError("--sample is a number of rows, so it is 1 or more.")
     output_format(args.output)
-    if args.output != "-":
-        check_writable(args.output)
     cutter = Cutter(keywords, args.window, args.per_note, args.output)
     if is_labelled(args.data, **example_options(args)):
         if args.sample:

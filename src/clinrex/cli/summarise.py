@@ -1,6 +1,8 @@
 """`clinrex summarise`: one row per patient."""
 
 import argparse
+import logging
+from collections.abc import Iterator
 
 EXAMPLES = """\
   clinrex summarise results.csv -o patients.csv
@@ -41,12 +43,19 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from clinrex.batch.summarising import summarise
     from clinrex.batch.summary import COLUMNS
-    from clinrex.files import check_apart, check_writable
+    from clinrex.files import check_apart
     from clinrex.formats.writing import output_format, write_rows
 
     output_format(args.output)
-    if args.output != "-":
-        check_writable(args.output)
-        check_apart(args.output, [args.nearest] if args.nearest else [])
+    check_apart(args.output, [args.nearest] if args.nearest else [])
     options = {name: value for name, value in vars(args).items() if name not in ("command", "run", "output")}
-    write_rows(args.output, COLUMNS, (list(row.values()) for row in summarise(**options)))
+    count = 0
+
+    def rows() -> Iterator[list[object]]:
+        nonlocal count
+        for row in summarise(**options):
+            count += 1
+            yield list(row.values())
+
+    write_rows(args.output, COLUMNS, rows())
+    logging.getLogger("clinrex").info(f"Rows written: {count:,}.")

@@ -24,12 +24,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from clinrex.curation.check import serious
-    from clinrex.files import check_writable
     from clinrex.models.editing import keep_edits
 
     if args.output == "-":
         raise InputError("a model cannot go to standard output. Give -o a file name, such as mets.json.")
-    check_writable(args.output)
     start = starting_model(args)
     estimator = estimator_from(args, start)
     examples = examples_from(args, args.kind)

@@ -1,10 +1,9 @@
 """What `train` and `crossval` share: the options, and the estimator that they describe."""
 
 import argparse
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from clinrex.cli.inputs import add_input_options
+from clinrex.cli.inputs import add_input_options, labelled_windows
 from clinrex.errors import InputError
 
 if TYPE_CHECKING:
@@ -75,7 +74,7 @@ def estimator_from(args: argparse.Namespace, start: "Model[Any] | None") -> Any:
                 raise InputError(f"{_flag(name)} is only for {kind}s. Leave it out.")
     names = _SHARED + _PARTICULAR[args.kind]
     given = {name: getattr(args, name) for name in names if getattr(args, name) is not None}
-    inherited = _windows_of(args.data) if start is None else _settings_of(start)
+    inherited = labelled_windows(args) if start is None else _settings_of(start)
     settings = {name: inherited[name] for name in names if name in inherited} | given
 
     if settings.get("method", "scorecard") not in _METHODS[args.kind]:
@@ -99,16 +98,6 @@ def _settings_of(model: "Model[Any]") -> dict[str, Any]:
         "method": model.method,
         "min_support": model.privacy.min_support,
     }
-
-
-def _windows_of(data: str) -> dict[str, Any]:
-    """The labelling page showed only windows, so a model of its labels should read only those."""
-    from clinrex.formats.labels import is_labels_file, read_labels
-
-    if not is_labels_file(Path(data)):
-        return {}
-    task, _ = read_labels(Path(data))
-    return {"keywords": task.keywords, "window": task.window}
 
 
 def _flag(name: str) -> str:

@@ -87,8 +87,6 @@ def check(
     quick: bool = False,
 ) -> Check:
     """Check labelled examples as `clinrex check` does. `quick` leaves out cross-validation."""
-    if window < 0:
-        raise InputError("--window is a number of words, so it is 0 or more.")
     examples, keywords = spelt_alike(as_examples(examples), Remarks()), as_keywords(keywords)
     findings = [*faults(examples, keywords, window), _absent(examples)]
     agreements = agreement(examples)

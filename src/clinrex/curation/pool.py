@@ -73,6 +73,8 @@ def with_windows(
     notes: Iterable[Note], keywords: tuple[str, ...], words: int
 ) -> Iterator[tuple[Note, list[tuple[int, int]]]]:
     """Each note with the windows that a model would read. A blank note has none."""
+    if words < 0:
+        raise InputError("--window is a number of words, so it is 0 or more.")
     notes = iter(notes)
     while batch := list(islice(notes, 2000)):
         found = defaultdict(list)
