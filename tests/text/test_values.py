@@ -150,6 +150,9 @@ def test_bounds_estimates_and_ranges_are_read(text, wanted):
     «25» mL·kg⁻¹·min⁻¹  → 25 mL·kg⁻¹·min⁻¹
     «6.4» grammes per deciliter  → 6.4 grammes per deciliter
     Hct/Hb «42»%/13,9 g/dl  → 42 %
+    «40» pack-years  → 40 pack-years
+    «9» μg/ℓ  → 9 μg/ℓ
+    «5000» U.I./día  → 5000 U.I./día
     «5» mg. Day-1 labs  → 5 mg
 """)
 def test_the_unit_comes_from_the_span_or_from_right_after_it(text, wanted):
@@ -164,7 +167,9 @@ SPELLINGS = [
     "ml/kg/min|mL·kg⁻¹·min⁻¹|cc per kg per minute",
     "mmHg|mm Hg",
     "°C|ºC",
-    "UI/l|IU/L",
+    "UI/l|IU/L|U.I./ℓ",
+    "ml|cc|c.c",
+    "pack-years|pack year|paquetes-año",
     "%|percent|per cent|por ciento",
 ]
 

@@ -14,7 +14,7 @@ EXAMPLES = """\
 
 _NOTE = "BP 128/76. Predicted METs: 9.5. He reached at least 7 METs before stopping."
 _ROWS_SHOWN = 8
-_AROUND = 20
+_AROUND = 3
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
@@ -88,9 +88,8 @@ def _first_values(results: Path, notes: Path) -> None:
     rows = [["in the note", *names]]
     for row in islice((row for row in read_rows(results) if row["text"]), _ROWS_SHOWN):
         text, start, end = texts[row["id"]], int(row["start"]), int(row["end"])
-        before, after = text[max(start - _AROUND, 0) : start], text[end : end + _AROUND]
-        marked = " ".join(f"{before}«{row['text']}»{after}".split())
-        rows.append([marked, *(row[name] or "" for name in names)])
+        before, after = f"{text[:start]}«".split()[-_AROUND:], f"»{text[end:]}".split()[:_AROUND]
+        rows.append([" ".join(before) + row["text"] + " ".join(after), *(row[name] or "" for name in names)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     print("\nThe first values, with some of the table's columns:")
     for cells in rows:

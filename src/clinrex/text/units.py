@@ -37,7 +37,8 @@ _SPELLINGS = (
 )
 _BEYOND_THE_LEXICON = (
     "mm hg, ° c, ° f, por ciento, per cent, gramme, grammes, deciliter, deciliters, decilitre, "
-    "decilitres, decilitro, g %, gr %, gm %, gms %, mg %, vol %"
+    "decilitres, decilitro, g %, gr %, gm %, gms %, mg %, µg %, mcg %, vol %, ℓ, u.i, i.u, c.c, "
+    "pack-year, pack-years, pack year, pack years, paquetes-año"
 )
 _DIVISORS = "min h hr hrs hs hours horas ore d days dias weeks semanas m m² ml dl l cc g kg"
 """The units that may follow a slash and a number, as in `mg/8 h`."""
@@ -49,6 +50,9 @@ _REWRITINGS = (
     (r"\b(?:per|por)\b|\\", "/"),
     (r" [.^](?!\S)", ""),
     (r"\bmm hg\b", "mmhg"),
+    (r"\b(?:u i|i u)\b", "iu"),
+    (r"\bc c\b", "ml"),
+    (r"\b(?:packs?|paquetes) (?:- )?yr\b", "pack-yr"),
     (r"(?<=g) (?:(?:/ )?%|/ 100 ml)", " / dl"),
 )
 """Other notations for the same unit, such as `kg.m-2`, `g per dl` and `g%`, as tokens with spaces between."""
