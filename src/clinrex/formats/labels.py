@@ -105,7 +105,7 @@ class LabelsFile:
         _check_same(self.path, begun, task)
         # A label that was added on the way is not in the first line, only in the answers.
         examples = [example for entry in self.entries.values() for example in entry.examples]
-        used = {each.label for example in examples for each in (example, *example.spans)}
+        used = {each.label for each in examples} | {span.label for each in examples for span in each.spans}
         self.task = replace(task, labels=(*task.labels, *sorted(filter(None, used.difference(task.labels)))))
         self.size = len(contents)
         self._opening = b"" if contents[: self._whole].endswith(b"\n") else b"\n"
@@ -177,7 +177,8 @@ def _contents(path: Path) -> bytes:
 def _parse(path: Path, contents: bytes) -> tuple[Task, dict[str, Entry], int]:
     """The task, the entries that stand, and how many bytes are left once a torn last line is cut off."""
     first, *lines = contents.split(b"\n")
-    task, entries, whole = _task(path, first), {}, len(contents)
+    task, whole = _task(path, first), len(contents)
+    entries: dict[str, Entry] = {}
     for number, line in enumerate(lines, 2):
         place = f"{path} line {number}"
         if not line.strip():

@@ -15,7 +15,7 @@ from clinrex.rules.terms import term
 _FEW_VALUES = 100
 """With fewer values, number words and long values may be common though none was seen."""
 _MOST_PER_SIDE = 14
-_NUMERALS = NUMBER, term("number word"), term("roman numeral")
+_NUMERALS: tuple[Pattern, ...] = NUMBER, term("number word"), term("roman numeral")
 
 
 def value_language(corpus: Corpus, label: str, first: Array, stop: Array) -> tuple[Pattern, Array]:
@@ -38,7 +38,7 @@ def value_language(corpus: Corpus, label: str, first: Array, stop: Array) -> tup
 
     def words(positions: Array) -> list[Pattern]:
         often = np.bincount(ids[positions], minlength=len(corpus.allowed)) > len(first) // 1000
-        seen = [corpus.word(each) for each in np.flatnonzero(often & corpus.allowed)]
+        seen = [corpus.word(each) for each in np.flatnonzero(often & corpus.allowed).tolist()]
         return [*sorted((word for word in seen if not word.text[0].isdecimal()), key=lambda word: word.text)]
 
     def longest(lengths: Array, least: int) -> int:
@@ -47,7 +47,10 @@ def value_language(corpus: Corpus, label: str, first: Array, stop: Array) -> tup
 
     core, units = named("core", cores), [*map(term, ["unit", "time unit", "frequency", "month"])]
     opening = named("opening", [term("between"), term("month"), *map(Word, "+-"), *words(lead)])
-    linking = [*map(term, ["number word", "to", "and or", "small word"]), *map(Word, "/±:,x×^³⁹<>≤≥=")]
+    linking: list[Pattern] = [
+        *map(term, ["number word", "to", "and or", "small word"]),
+        *map(Word, "/±:,x×^³⁹<>≤≥="),
+    ]
     middle = named("middle", [core, *units, *linking, *words(tail)])
     closing = named("closing", [core, *units, *words(stop[found & (stop - 1 > head)] - 1)])
     ending = closing

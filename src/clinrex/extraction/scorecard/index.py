@@ -133,12 +133,12 @@ class Index:
         """Conditions that depend on both ends of a candidate."""
         atoms, lengths, last, own = self._atoms, stop - first, stop - 1, np.arange(len(first))
         longer = np.flatnonzero(lengths > 1)
-        for place, view, at in (
-            ("starts with", atoms.mixed, first[longer]),
-            ("ends with", atoms.mixed, last[longer] - 1),
-            ("ends with", atoms.word, last[longer] - 1),
+        for frame, view, at in (
+            (Frame("starts with"), atoms.mixed, first[longer]),
+            (Frame("ends with"), atoms.mixed, last[longer] - 1),
+            (Frame("ends with"), atoms.word, last[longer] - 1),
         ):
-            yield _Template(Frame(place), longer, [view[at], view[at + 1]])
+            yield _Template(frame, longer, [view[at], view[at + 1]])
         where, parts = ranges(first, lengths), np.repeat(own, lengths)
         for view in (atoms.word, atoms.lexical):
             yield _Template(Frame("contains"), parts, [view[where]])
