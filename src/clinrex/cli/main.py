@@ -1,6 +1,7 @@
 """The `clinrex` command: finds the subcommand, and turns errors into exit statuses."""
 
 import argparse
+import errno
 import io
 import logging
 import os
@@ -70,14 +71,21 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 1 if isinstance(error, RunError) else 2
         except KeyboardInterrupt as error:
             _report("interrupted.", error)
-        except BrokenPipeError:
-            # The reader, such as `head`, has all it wants. Python would complain when it flushes on exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except Exception as error:
-            if os.environ.get("CLINREX_DEBUG"):
+            if _is_closed_pipe(error):
+                # The reader, such as `head`, has all it wants. Python would complain as it flushes on exit.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            elif os.environ.get("CLINREX_DEBUG"):
                 raise
-            _report(fault_report(error), error)
+            else:
+                _report(fault_report(error), error)
         return 1
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows often reports one as an invalid argument."""
+    invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (invalid and sys.platform == "win32")
 
 
 def _report(message: str, error: BaseException) -> None:
