@@ -30,7 +30,7 @@ def browser():
 def page(browser):
     """A page that must raise no error, break no rule of its policy, and ask for nothing from elsewhere."""
     page, faults = browser.new_page(viewport={"width": 1200, "height": 800}), []
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
     page.on(
         "request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "file:")) or faults.append(sent.url)
