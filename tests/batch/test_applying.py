@@ -259,3 +259,9 @@ def test_only_the_first_thousand_bad_records_are_listed(folder, clinrex, small_b
     messages = clinrex("apply notes.jsonl -m mets.json -o out.csv --workers 1", status=3)
     assert (messages.count("skipped"), messages.count("counted, not listed")) == (1000, 1)
     assert "1 note read, 1,500 failed" in messages
+
+
+def test_half_an_emoji_in_a_frame_is_replaced_as_in_a_file(folder):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"id": ["a\ud83d"], "text": ["\ud83d 5 METs"]}, index=[0], dtype=object)
+    assert [(row["id"], row["start"]) for row in library.tabulate(frame, "mets.json")] == [("a\ufffd", 2)]

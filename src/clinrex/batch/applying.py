@@ -15,6 +15,7 @@ from clinrex.batch.sources import Source, is_url, opened
 from clinrex.batch.workers import MOST_WORKERS
 from clinrex.errors import InputError
 from clinrex.files import check_apart
+from clinrex.formats.options import as_names
 from clinrex.formats.writing import output_format as format_to_write
 from clinrex.formats.writing import write_rows
 
@@ -68,7 +69,7 @@ def apply(
             raise InputError(f"{needs}.")
     if not to_database and output_format != "label-studio":
         output_format = format_to_write(output, output_format)
-    models, carried = as_models(models), (carry,) if isinstance(carry, str) else tuple(carry)
+    models, carried = as_models(models), as_names(carry)
     if workers is None and any(model.settings.get("base") == "bert" for model in models):
         workers = 1  # PyTorch uses every core itself, and each worker would need its own copy of the weights.
     if omop:
@@ -112,7 +113,7 @@ def tabulate(
     notes: Any, models: Any, *, all_notes: bool = False, carry: str | Sequence[str] = (), **reading: Any
 ) -> list[dict[str, Any]]:
     """The rows of `apply`, as dicts, ready for `pandas.DataFrame` or `polars.from_dicts`."""
-    carried = (carry,) if isinstance(carry, str) else tuple(carry)
+    carried = as_names(carry)
     with opened(notes, reading | {"carry": carried}) as source:
         layout = Table(as_models(models), source.grouped, carried, all_notes)
         names = list(layout.columns)

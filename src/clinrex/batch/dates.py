@@ -10,7 +10,7 @@ from pathlib import Path
 from clinrex.errors import InputError
 from clinrex.formats.cells import as_name
 from clinrex.formats.reading import read_rows
-from clinrex.formats.table import Row, Table
+from clinrex.formats.table import Row, Table, header_of
 
 
 def date_in(row: Row, column: str, format: str | None) -> datetime | None:
@@ -73,8 +73,3 @@ def _columns(table: Table, group: str) -> tuple[str, str]:
         return table.need([group, "group"], "--nearest"), table.need(["date"], "--nearest")
     one, other = table.columns
     return (other, one) if table.find(group, "group") == other or table.find("date") == one else (one, other)
-
-
-def header_of(name: str, row: Row) -> Table:
-    """A table with no records, to find columns in as the readers do."""
-    return Table(name, "row", list(row), lambda _: iter(()))

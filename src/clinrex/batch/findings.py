@@ -9,10 +9,10 @@ from math import isfinite, nan
 from typing import Any, NamedTuple
 
 from clinrex.batch.bands import Extent, extent
-from clinrex.batch.dates import date_in, header_of, index_dates, seconds
+from clinrex.batch.dates import date_in, index_dates, seconds
 from clinrex.errors import InputError
 from clinrex.formats.cells import as_name
-from clinrex.formats.table import Row, Table
+from clinrex.formats.table import Row, Table, header_of
 from clinrex.text.units import usual_spelling
 
 _TEXTS = ("model", "label", "unit", "text", "comparator", "id", "decided_by", "status")

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from clinrex.batch.rows import Table, as_models
 from clinrex.errors import InputError
-from clinrex.formats import table as tables
 from clinrex.formats.notes import Columns
-from clinrex.formats.options import Options
+from clinrex.formats.options import Options, as_names
+from clinrex.formats.table import header_of
 from clinrex.text.records import Note
 
 if TYPE_CHECKING:
@@ -37,10 +37,9 @@ def apply(
     """
     from pyspark.sql.types import DoubleType, LongType, StringType, StructType
 
-    carried = (carry,) if isinstance(carry, str) else tuple(carry)
-    header = tables.Table("the DataFrame", "row", notes.columns, lambda _: iter(()))
+    carried = as_names(carry)
     options = Options(text_column=text_column, id_column=id_column, group_column=group_column, carry=carried)
-    text, id, group, extra = Columns.of(header, options)
+    text, id, group, extra = Columns.of(header_of("the DataFrame", notes.columns), options)
     if id not in notes.columns:
         raise InputError("the DataFrame has no id, and its rows have no order to count by. Give id_column.")
     if not isinstance(notes.schema[text].dataType, StringType):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from clinrex.errors import InputError
-from clinrex.formats.sources import opened
+from clinrex.formats.sources import SURROGATE, has_surrogate, opened
 from clinrex.formats.table import PAGE_BYTES, Page, Record, Table
 
 _MOST_ROWS = 4096
@@ -87,9 +87,14 @@ def _records(batch: Any, first: int) -> Iterable[Record]:
 
 def _cells(column: Any) -> list[Any]:
     if hasattr(column, "isna"):
-        # Pandas has four ways to say that a cell is empty, and gives Parquet's lists as arrays.
-        cells: list[Any] = [
-            None if empty else cell for cell, empty in zip(column.to_list(), column.isna(), strict=True)
-        ]
-        return [cell.tolist() if hasattr(cell, "tolist") else cell for cell in cells]
+        # Pandas has four ways to say that a cell is empty.
+        cells = zip(column.to_list(), column.isna(), strict=True)
+        return [None if empty else _plain(cell) for cell, empty in cells]
     return column.to_list() if hasattr(column, "to_list") else column.to_pylist()
+
+
+def _plain(cell: Any) -> Any:
+    """Pandas may hold half an emoji, which cannot be stored, and gives Parquet's lists as arrays."""
+    if isinstance(cell, str) and has_surrogate(cell):
+        return SURROGATE.sub("\ufffd", cell)
+    return cell.tolist() if hasattr(cell, "tolist") else cell

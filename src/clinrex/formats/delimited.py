@@ -14,7 +14,7 @@ from clinrex.errors import InputError
 from clinrex.formats import paging
 from clinrex.formats.cells import defused
 from clinrex.formats.options import Options
-from clinrex.formats.sources import BOM, MOST_LINE, empty, not_encoded, opened
+from clinrex.formats.sources import BOM, MOST_LINE, empty, has_surrogate, not_encoded, opened
 from clinrex.formats.table import HEADER_WITHIN, Page, Record, Table, find_header
 
 _SEPARATORS = ",;\t|"
@@ -69,21 +69,13 @@ def _layout(path: Path, options: Options) -> _Layout:
         merit, at = find_header((row for row, _ in rows), options)
         guesses.append(((merit.rank, -at, merit.width), separator, *rows[at]))
     _, separator, header, lines = max(guesses, key=lambda guess: guess[0])
-    if _undecoded(header) or "\0" in "".join(header):
+    if has_surrogate("".join(header)) or "\0" in "".join(header):
         raise InputError(f"{path}: {not_encoded(options.encoding)}")
     if len(header) == 1:
         return _Layout(header, lines, _NO_SEPARATOR, False)
     # Spaces belong to the separator, and not to the notes, only if the header has them too.
     written = next(islice(io.StringIO(head, newline=""), lines - 1, None))
     return _Layout(header, lines, separator, written.count(separator + " ") >= len(header) - 1)
-
-
-def _undecoded(cells: Iterable[str]) -> bool:
-    try:
-        "".join(cells).encode()
-    except UnicodeError:
-        return True
-    return False
 
 
 def _record_regex(layout: _Layout) -> re.Pattern[bytes]:
@@ -147,7 +139,7 @@ def _records(
             yield number, cause
         else:
             record = {name: row[at] for name, at in wanted if at < len(row)}
-            yield number, not_encoded(encoding) if _undecoded(record.values()) else record
+            yield number, not_encoded(encoding) if has_surrogate("".join(record.values())) else record
 
 
 def _stops_short(row: Sequence[str], text: int | None) -> bool:

@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from functools import cache
+from operator import and_
 from typing import Any, NamedTuple
 
 from clinrex.errors import InputError
@@ -36,6 +38,7 @@ CODE_POINTS = Counting()
 _COUNTINGS = [
     Counting(utf16, crlf, bom) for bom in (False, True) for utf16 in (False, True) for crlf in (False, True)
 ]
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _INSIDE_A_WORD = re.compile(r"(?<=[^\W\d_])[^\W\d_]|(?<=\d)[.,]?\d|(?<=\d[.,])\d")
 
 
@@ -78,7 +81,7 @@ def settle(
     """
     if not marks:
         return Settled(())
-    first, *others = dict.fromkeys(_matters(each, text) for each in (usual, *_COUNTINGS))
+    first, *others = _ways(usual, Counting(bool(_ASTRAL.search(text)), "\r\n" in text, text.startswith(BOM)))
     quoted = any(each.quote is not None for each in marks)
     doubted = doubted and bool(others) and not quoted
     found = _read(text, marks, first, place, doubted)
@@ -95,13 +98,10 @@ def settle(
     raise InputError(found)
 
 
-def _matters(counting: Counting, text: str) -> Counting:
-    """The same way of counting, less what makes no difference to this text."""
-    return Counting(
-        counting.utf16 and not text.isascii() and max(text) > "\uffff",
-        counting.crlf_as_one and "\r\n" in text,
-        counting.skips_bom and text.startswith(BOM),
-    )
+@cache
+def _ways(usual: Counting, matters: Counting) -> list[Counting]:
+    """The ways of counting that differ in what `matters` to a text, the usual one first."""
+    return list(dict.fromkeys(Counting(*map(and_, each, matters)) for each in (usual, *_COUNTINGS)))
 
 
 def _read(text: str, marks: Iterable[Mark], counting: Counting, place: str, doubted: bool) -> Settled | str:
@@ -150,7 +150,7 @@ class _Shifts(NamedTuple):
 
 def _shifts(text: str, counting: Counting) -> _Shifts:
     shifts = _Shifts([], [int(counting.skips_bom)])
-    odd = ["[\U00010000-\U0010ffff]"] * counting.utf16 + ["\r\n"] * counting.crlf_as_one
+    odd = [_ASTRAL.pattern] * counting.utf16 + ["\r\n"] * counting.crlf_as_one
     for found in re.finditer("|".join(odd), text) if odd else ():
         shifts.after.append(found.start() - shifts.by[-1])
         shifts.by.append(shifts.by[-1] + (1 if found[0] == "\r\n" else -1))

@@ -1,6 +1,7 @@
 """What a user can say about how to read a file."""
 
 import codecs
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,10 @@ Kind = Literal["extractor", "classifier"]
 
 STORED_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
 FORMATS = (*STORED_FORMATS, "text", "markup", "brat", "label-studio", "doccano", "prodigy", "ehost", "vtt")
+
+
+def as_names(names: str | Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 class NoLabels(InputError):

@@ -7,7 +7,7 @@ from typing import Any
 from clinrex.errors import InputError
 from clinrex.formats.cells import restored
 from clinrex.formats.notes import Block, blocks, note_files
-from clinrex.formats.options import Kind, Options
+from clinrex.formats.options import Kind, Options, as_names
 from clinrex.formats.sources import Paths, find_files
 from clinrex.formats.table import Row
 from clinrex.formats.tables import given_table, open_table
@@ -55,7 +55,7 @@ def read_notes(
 
 def read_blocks(source: Any, *, carry: str | Sequence[str] = (), **options: Any) -> Iterator[Block]:
     """What `read_notes` reads, in blocks that can be skipped, or sent to a worker to parse."""
-    return blocks(source, Options(carry=(carry,) if isinstance(carry, str) else tuple(carry), **options))
+    return blocks(source, Options(carry=as_names(carry), **options))
 
 
 def files_of(paths: Paths, format: str | None = None) -> list[Path]:

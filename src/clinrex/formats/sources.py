@@ -181,6 +181,15 @@ def not_encoded(encoding: str) -> str:
     return f"has bytes that are not {encoding}. Pass --encoding: Windows programs write cp1252 or utf-16."
 
 
+def has_surrogate(text: str) -> bool:
+    """Whether a text has undecoded bytes or half an emoji. Much quicker than a search for `SURROGATE`."""
+    try:
+        text.encode()
+    except UnicodeError:
+        return True
+    return False
+
+
 def is_packed(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 

@@ -87,6 +87,11 @@ class Table(NamedTuple):
                     yield Row(record, f"{self.name} {self.unit} {number}")
 
 
+def header_of(name: str, columns: Iterable[str]) -> Table:
+    """A table with no records, to find columns in as the readers do."""
+    return Table(name, "row", list(columns), lambda _: iter(()))
+
+
 def keys_of(records: Iterable[Any]) -> list[str]:
     """The columns of JSON records, which may differ in their keys."""
     return list({key: None for record in records if isinstance(record, dict) for key in record})
