@@ -54,3 +54,14 @@ def test_a_note_of_one_character_tokens_takes_under_100_bytes_for_each(folder, n
     finally:
         tracemalloc.stop()
     assert peak < 100 * len(text)
+
+
+@pytest.mark.parametrize("kind", ["extractor", "classifier"])
+def test_training_refuses_a_note_that_would_outweigh_all_the_others(folder, clinrex, kind):
+    texts = [f"{at} mets" for at in range(1, 9)] + ["7 mets-" + "1-" * 250_001]
+    records = (
+        {"text": text, "label": "ab"[at % 2], "spans": [[0, 1, "mets"]]} for at, text in enumerate(texts)
+    )
+    (folder / "labels.jsonl").write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
+    messages = clinrex(f"train {kind} labels.jsonl --keywords mets -o model.json", status=2)
+    assert " 9: has over 500,000 words" in messages

@@ -79,7 +79,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             )
         kept = [texts[at] for at in np.flatnonzero(read)]
         notes = Notes(
-            [Example(text) for text in kept],
+            [Example(texts[at], place=f"example {at + 1}") for at in np.flatnonzero(read)],
             keywords,
             self.min_support,
             in_windows(scan(kept, Vocabulary()), keywords, self.window),

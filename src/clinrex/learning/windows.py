@@ -6,11 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
+from clinrex.errors import InputError
 from clinrex.learning.privacy import allowed_words
 from clinrex.rules.pattern import Word
 from clinrex.rules.scan import Array, Tokens
+from clinrex.text.examples import places
 from clinrex.text.records import Example
 from clinrex.text.tokens import fold
+
+MOST_TOKENS = 500_000
+"""In the windows of one example: about 700 pages. Learners take up to a kilobyte for each."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,14 @@ class Windows:
     min_support: int
     tokens: Tokens
     groups: Array
+
+    def __post_init__(self) -> None:
+        sizes = np.bincount(self.tokens.piece_texts(), np.diff(self.tokens.borders) - 1)
+        if sizes.max(initial=0) > MOST_TOKENS:
+            raise InputError(
+                f"{places([self.examples[sizes.argmax()]])}: has over {MOST_TOKENS:,} words, numbers "
+                "and signs to learn from. Split it, or narrow --keywords."
+            )
 
     @cached_property
     def example_at(self) -> Array:

@@ -93,7 +93,8 @@ class Matcher:
             tuple(self._ids.take(rules).tolist()),
             rows.searchsorted(np.arange(len(fired) + 1)).tolist(),
         )
-        return [ids[begin:end] for begin, end in pairwise(bounds)]
+        shared: dict[tuple[int, ...], tuple[int, ...]] = {}
+        return [shared.setdefault(each := ids[begin:end], each) for begin, end in pairwise(bounds)]
 
     def _sides_for(self, places: tuple[Place, ...]) -> Iterator[tuple[Place, Automaton, Array]]:
         """One automaton for the rules' first conditions in these places, another for any second ones..."""

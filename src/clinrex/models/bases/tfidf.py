@@ -13,6 +13,7 @@ from clinrex.errors import InputError
 from clinrex.rules.scan import Array, Tokens
 
 DAMAGED = "its base model is damaged. Restore a copy, or train again."
+_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,15 +34,22 @@ class TfIdf:
 
     def counts(self, windows: Tokens) -> csr_array:
         read, pieces = np.unique(windows.piece_texts(), return_inverse=True)
-        notes = np.repeat(pieces, np.diff(windows.borders))
-        ids, which = np.unique(windows.ids, return_inverse=True)
-        words = np.array([self._columns.get(windows.vocabulary.words[at], -1) for at in ids.tolist()])[which]
+        notes = np.repeat(pieces.astype(np.int32), np.diff(windows.borders))
+        counts = csr_array((len(read), len(self.rarity)))
+        for at in range(0, len(notes), _AT_ONCE):
+            columns = self._columns_at(windows.vocabulary.words, windows.ids[at : at + _AT_ONCE + 1])
+            cells = np.tile(notes[at : at + _AT_ONCE], 2)[columns >= 0], columns[columns >= 0]
+            counts += csr_array((np.ones(len(cells[0])), cells), counts.shape)
+        return counts
+
+    def _columns_at(self, spelt: list[str], ids: Array) -> Array:
+        """The column, or -1, of each token but the first, and then of each pair."""
+        distinct, which = np.unique(ids, return_inverse=True)
+        words = np.array([self._columns.get(spelt[at], -1) for at in distinct.tolist()])[which]
         keys = pair_keys(words)
         at = self.pairs.searchsorted(keys)
         pairs = np.where(np.append(self.pairs, -2)[at] == keys, at + len(self.words), -1)
-        rows, columns = np.tile(notes, 2), np.concatenate((words[1:], pairs))
-        cells = rows[columns >= 0].astype(np.int32), columns[columns >= 0].astype(np.int32)
-        return csr_array((np.ones(len(cells[0])), cells), (len(read), len(self.rarity)))
+        return np.concatenate((words[1:], pairs)).astype(np.int32)
 
     def names(self) -> list[str]:
         pairs = (divmod(key, 1 << 32) for key in self.pairs.tolist())
