@@ -6,6 +6,8 @@ import sys
 from dataclasses import replace
 
 import pytest
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
 
 import clinrex
 from clinrex import Example, Extractor, Span, demo
@@ -102,3 +104,27 @@ def test_values_that_are_any_word_are_learned_from_their_surroundings():
 def test_one_example_is_enough_to_start():
     extractor = Extractor("bmi").fit([Example("BMI 31.2, BP 120/80", (Span(4, 8),))])
     assert [value.value for value in extractor.extract("Her BMI is 27. HR 70")] == [27]
+
+
+PIECES = ["7", "4,5", "mets", "año", "III", "five", "kg", "-", "(", "'", "*", "😀", "|", " ", " ", "\n"]
+
+
+@st.composite
+def labelled(draw):
+    before, value, after = ("".join(draw(st.lists(st.sampled_from(PIECES), max_size=5))) for _ in range(3))
+    label = draw(st.sampled_from(["mets", "Mets", "{odd, label}"]))
+    spans = (Span(len(before), len(before + value), label),) if value.strip() else ()
+    return Example(before + value + after, spans)
+
+
+@settings(max_examples=12)
+@given(examples=st.lists(labelled(), min_size=1, max_size=8), keywords=st.sampled_from([None, "mets"]))
+def test_any_labels_give_a_model_that_reloads_or_a_clear_error(tmp_path_factory, examples, keywords):
+    try:
+        model = Extractor(keywords, min_support=1).fit(examples).model_
+    except clinrex.InputError:
+        reject()
+    path = tmp_path_factory.getbasetemp() / "any-labels.json"
+    model.save(path)
+    texts = [each.text for each in examples]
+    assert clinrex.load(path).extract_many(texts) == list(map(model.reference().extract, texts))

@@ -54,7 +54,7 @@ def value_language(corpus: Corpus, label: str, first: Array, stop: Array) -> tup
     middle = named("middle", [core, *units, *linking, *words(tail)])
     closing = named("closing", [core, *units, *words(stop[found & (stop - 1 > head)] - 1)])
     ending = closing
-    if few or _has_rare_words(corpus, tail):
+    if WORD not in cores and (few or _has_rare_words(corpus, tail)):
         ending = choice([closing, phrase([WORD, Repeat(phrase([Repeat(middle, 0, 2), closing]), 0, 1)])])
     parts = [
         Repeat(opening, 0, longest(head - first, 1)),
@@ -90,11 +90,12 @@ def _cores(corpus: Corpus, inside: Array, value: Array) -> tuple[list[Pattern], 
         needed = bare[value[np.isin(inside, positions[kinds == at])]].any()
         if needed or (option == term("number word") and options and count < _FEW_VALUES):
             add(option, positions[kinds == at])
-    # Then the words that best tell the remaining values from the rest of the text, one at a time.
+    # Then the words that best tell the remaining values from the rest of the text, one at a time. Values
+    # that share no word with others foretell new words, and if they are common, any word is a core.
     everywhere = np.bincount(ids, minlength=len(corpus.allowed))
     while bare.any():
         among = support(ids[inside[bare[value]]], value[bare[value]], len(everywhere))
-        among *= corpus.allowed & (among >= 0.05 * everywhere)
+        among *= corpus.allowed & (among >= np.maximum(0.05 * everywhere, 2 if count < _FEW_VALUES else 3))
         if not among.any():
             break
         best = int(np.argmax(among**2 / (everywhere + 1)))
