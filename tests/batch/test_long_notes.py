@@ -1,14 +1,16 @@
 """Notes near the limits: they are read a stretch at a time, or reported and passed over."""
 
+import itertools
 import json
 import pickle
 import tracemalloc
+from dataclasses import replace
 
 import pytest
 
 from clinrex import InputError, load, tabulate
 from clinrex.models import matcher
-from clinrex.rules import automaton, scan
+from clinrex.rules import automaton, batch, scan
 
 
 def save_notes(folder, *texts):
@@ -65,3 +67,10 @@ def test_training_refuses_a_note_that_would_outweigh_all_the_others(folder, clin
     (folder / "labels.jsonl").write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
     messages = clinrex(f"train {kind} labels.jsonl --keywords mets -o model.json", status=2)
     assert " 9: has over 500,000 words" in messages
+
+
+def test_a_long_list_of_keywords_is_not_given_to_the_sieve(folder, monkeypatch):
+    drugs = tuple(map("".join, itertools.product("abcdefg", repeat=3)))
+    model = replace(load("mets.json"), keywords=(*drugs, "mets"))
+    monkeypatch.delattr(batch, "_may_hit")
+    assert list(map(len, model.extract_many(["x " * 200_000, "7 mets"]))) == [0, 1]

@@ -15,6 +15,8 @@ from clinrex.text.tokens import TOKEN, fold
 
 BATCH_CHARACTERS = 250_000
 """About how much text is tokenised at once: small enough for the processor's cache."""
+_MOST_SIEVED = 1_000
+"""Characters of keywords. With many more, RE2 outgrows its memory, and is far slower than tokenising."""
 
 
 def parts(
@@ -29,8 +31,9 @@ def parts(
     if (longest := max(lengths, default=0)) > MOST_CHARACTERS:
         raise NoteError(lengths.index(longest), f"is longer than {MOST_CHARACTERS:,} characters")
     wanted: Iterable[int] = range(len(texts))
-    if all(keyword_sets) and sum(lengths) > BATCH_CHARACTERS:
-        wanted = _may_hit(texts, tuple(keyword for keywords in keyword_sets for keyword in keywords))
+    keywords = tuple(keyword for keywords in keyword_sets for keyword in keywords)
+    if all(keyword_sets) and sum(lengths) > BATCH_CHARACTERS and sum(map(len, keywords)) <= _MOST_SIEVED:
+        wanted = _may_hit(texts, keywords)
     part: list[int] = []
     size = 0
     for at in wanted:
