@@ -22,7 +22,7 @@ def install(project: str, stamp: Path) -> None:
     wanted = os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()
     if stamp.exists() and stamp.read_bytes() == wanted:
         return
-    print(f"Installing clinrex into {VENV}", file=sys.stderr)
+    print(f"Installing into {VENV}. Where you read `clinrex`, type `python run.py`.", file=sys.stderr)
     if not any(PYTHON.parent.glob("pip*")):
         subprocess.run([sys.executable, "-m", "venv", VENV], check=True, stdout=sys.stderr)
     subprocess.run(

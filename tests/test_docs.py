@@ -42,6 +42,8 @@ def demo(tmp_path_factory):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(steps(page))], ids=lambda page: page.name)
 def test_the_examples_run(page, demo, tmp_path, monkeypatch):
+    if any("sqlite://" in str(step) for step in steps(page)):
+        pytest.importorskip("sqlalchemy", reason="needs the database extra")
     monkeypatch.chdir(tmp_path)
     if ["demo", "-o", "demo"] not in steps(page):
         shutil.copytree(demo, "demo")
