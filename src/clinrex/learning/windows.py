@@ -32,7 +32,7 @@ class Windows:
         sizes = np.bincount(self.tokens.piece_texts(), np.diff(self.tokens.borders) - 1)
         if sizes.max(initial=0) > MOST_TOKENS:
             raise InputError(
-                f"{places([self.examples[sizes.argmax()]])}: has over {MOST_TOKENS:,} words, numbers "
+                f"{places([self.examples[int(sizes.argmax())]])}: has over {MOST_TOKENS:,} words, numbers "
                 "and signs to learn from. Split it, or narrow --keywords."
             )
 
