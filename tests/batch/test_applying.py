@@ -193,6 +193,13 @@ def test_standard_output_takes_the_rows_and_nothing_else(capsys, folder):
     assert set(folder.iterdir()) == before
 
 
+def test_format_names_standard_output_where_the_notes_are_plainly_in_another(capsys, folder):
+    assert main(["apply", "notes.jsonl", "-m", "mets.json", "-o", "-", "--format", "tsv"]) == 0
+    header, *rows = capsys.readouterr().out.splitlines()
+    assert header.split("\t")[-1] == "rules"
+    assert len(rows) == len(library.tabulate("notes.jsonl", "mets.json"))
+
+
 def test_label_studio_tasks_are_the_notes_with_a_keyword(clinrex):
     clinrex(f"apply notes.jsonl {BOTH} --carry date --output-format label-studio -o tasks.json")
     tasks = json.loads(Path("tasks.json").read_text(encoding="utf-8"))

@@ -54,6 +54,10 @@ def run(args: argparse.Namespace) -> int:
 
     if len(args.notes) > 1 and any(map(is_url, args.notes)):
         raise InputError("a database must be the only input. Put quotes around its URL and around --query.")
+    named = all(path.lower().endswith((".jsonl", ".parquet", ".xlsx")) for path in args.notes)
+    if args.output == "-" and args.format in ("csv", "tsv") and named and not args.output_format:
+        # The notes are plainly in another format, and standard output has no ending to go by.
+        args.output_format, args.format = args.format, None
     same = ("workers", "all_notes", "restart", "output_format", "table", "schema", "if_exists", "omop")
     counts = apply(
         args.notes[0] if len(args.notes) == 1 else args.notes,
