@@ -112,8 +112,8 @@ def latency(args):
             [sys.executable, "-m", "clinrex", *command], stderr=subprocess.PIPE, text=True
         ) as server:
             try:
-                print(server.stderr.readline().strip())
-                url = urlsplit(server.stderr.readline().split()[-1])
+                addresses = (re.search(r"http://127\.0\.0\.1:\S+", line) for line in server.stderr)
+                url = urlsplit(next(filter(None, addresses))[0])
                 print(f"{notes.stat().st_size / 1e6:.0f} MB loaded in {time.perf_counter() - began:.1f} s")
                 waits = sorted(answer_many(url, 200))
             finally:
