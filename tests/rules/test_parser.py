@@ -143,3 +143,9 @@ def test_a_term_named_after_a_label_keeps_its_capitals():
     named = p.Term("Lab_value opening", p.Word("x"))
     pattern = p.phrase([named, p.Gap(2, (named,))])
     assert parse(readable(pattern), {named.name: named}) == pattern
+
+
+def test_a_range_can_be_typed_to_take_number_words_too():
+    tokens = scan(["seven 7 eight 8 ocho"])
+    _, first, _ = Automaton([parse("{number >= 8, or in words}")]).matches(tokens)
+    assert sorted(tokens.vocabulary.words[each] for each in tokens.ids[first]) == ["8", "eight", "ocho"]

@@ -25,7 +25,7 @@ from clinrex.rules.pattern import (
     phrase,
 )
 from clinrex.rules.rule import Condition, Place
-from clinrex.rules.terms import term
+from clinrex.rules.terms import IN_WORDS, or_in_words, term
 from clinrex.text import lexicon
 from clinrex.text.tokens import LETTER, fold
 
@@ -172,11 +172,15 @@ class _Reader:
             self.fail(_GIVE_A_LIMIT)
         if found := _SHORT_WORD.fullmatch(name):
             return ShortWord(int(found[1]))
-        if (found := _RANGE.fullmatch(name)) and any(found.groups()):
+        if (
+            name not in self.terms
+            and (found := _RANGE.fullmatch(name.removesuffix(IN_WORDS)))
+            and any(found.groups())
+        ):
             low, high = (None if cut is None else float(cut) for cut in found.groups())
             if high is not None and (low or 0) >= high:
                 self.fail("no number lies in this range.")
-            return Range(low, high)
+            return or_in_words(Range(low, high)) if name.endswith(IN_WORDS) else Range(low, high)
         return self.plain_name(name)
 
     def plain_name(self, name: str) -> Kind | Term | Spacing:

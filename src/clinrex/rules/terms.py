@@ -2,15 +2,27 @@
 
 from collections.abc import Iterable
 from functools import cache
+from math import inf
 
-from clinrex.rules.pattern import Pattern, Term, children_of, choice, literal
+from clinrex.rules.pattern import Pattern, Range, Term, Word, children_of, choice, literal
+from clinrex.rules.readable import readable
 from clinrex.text import lexicon
+
+IN_WORDS = ", or in words"
 
 
 @cache
 def term(name: str) -> Term:
     """One of the lexicon's lists."""
     return Term(name, choice(map(literal, lexicon.TERMS[name])))
+
+
+@cache
+def or_in_words(span: Range) -> Range | Term:
+    """A range, with the number words that lie in it."""
+    low, high = span.low or 0, span.high or inf
+    words = [Word(word) for word, value in lexicon.NUMBER_WORDS.items() if low <= value < high]
+    return Term(readable(span)[1:-1] + IN_WORDS, choice([span, *words])) if words else span
 
 
 def keyword_term(keywords: Iterable[str]) -> Term:

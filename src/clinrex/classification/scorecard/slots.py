@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from math import inf
 
 import numpy as np
@@ -10,10 +9,9 @@ import numpy as np
 from clinrex.classification.scorecard.index import NO_GAP, Found, Index, Parts, at_tokens, together
 from clinrex.learning.privacy import support
 from clinrex.rules.numbers import size
-from clinrex.rules.pattern import NUMBER, Gap, Range, Term, Word, choice
-from clinrex.rules.readable import readable
+from clinrex.rules.pattern import NUMBER, Gap, Range, Word, choice
 from clinrex.rules.scan import Array
-from clinrex.rules.terms import term
+from clinrex.rules.terms import or_in_words, term
 from clinrex.text.lexicon import NUMBER_WORDS
 from clinrex.text.tokens import fold
 
@@ -88,7 +86,7 @@ class Slots:
 
     def parts(self, slots: Sequence[int], span: Range) -> Parts:
         """The pattern for a number of this size in any of these slots."""
-        number = _or_in_words(span) if self._in_words[self.rows(slots)].any() else span
+        number = or_in_words(span) if self._in_words[self.rows(slots)].any() else span
         options = zip(*map(self._parts, slots), strict=True)
         return tuple(number if each[0] == _HOLE else choice(each) for each in options)
 
@@ -96,11 +94,3 @@ class Slots:
 def _holes(wanted: Array) -> Found:
     at = np.flatnonzero(wanted)
     return replace(at_tokens(lambda _: (_HOLE,), np.ones(1), 0 * at, at), marks=at)
-
-
-@cache
-def _or_in_words(span: Range) -> Range | Term:
-    words = [
-        Word(word) for word, value in NUMBER_WORDS.items() if (span.low or 0) <= value < (span.high or inf)
-    ]
-    return Term(f"{readable(span)[1:-1]}, or in words", choice([span, *words])) if words else span
