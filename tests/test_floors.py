@@ -19,7 +19,7 @@ TREES = {
 
 # From the ground up. A part may import from its own floor and from those below.
 FLOORS = [
-    "errors files drafts progress garbage arrays version",
+    "errors files progress garbage arrays version",
     "text",
     "reader",
     "rules data",

@@ -2,24 +2,54 @@
 
 import errno
 import os
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
-from clinrex.drafts import draft_beside
 from clinrex.errors import InputError, RunError
 
 
+def unnamed_beside(target: Path) -> IO[bytes]:
+    """A file that may hold note text: the system removes it with its process, however that ends.
+
+    It lies beside an output, where patient text is expected, and not in the system's folder.
+    """
+    # On Windows, `tempfile` tries name after name for hours in a folder that it may not write to.
+    probe = target.parent / f".{os.urandom(8).hex()}"
+    probe.touch()
+    probe.unlink()
+    return tempfile.TemporaryFile(dir=target.parent)
+
+
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Give a draft beside `path` to write to. It takes the place of `path` only if the block succeeds."""
+def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Give a file to write, which takes the place of `path` only if the block succeeds."""
     target = Path(path)
     try:
-        with draft_beside(target) as draft:
-            yield draft
-            draft.replace(target)
+        with unnamed_beside(target) as unnamed:
+            yield unnamed
+            _publish(unnamed, target)
     except OSError as error:
         raise unwritable(target, error) from None
+
+
+def _publish(unnamed: IO[bytes], target: Path) -> None:
+    """Only a rename replaces a file in one step, and a file that has no name cannot be renamed."""
+    partial = Path(f"{target}.partial")
+    partial.unlink(missing_ok=True)
+    unnamed.seek(0)
+    try:
+        with partial.open("xb") as copy:
+            shutil.copyfileobj(unnamed, copy)
+            copy.flush()
+            os.fsync(copy.fileno())
+        partial.replace(target)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
 
 
 def as_written(name: str) -> str:
@@ -44,8 +74,7 @@ def check_writable(path: str | os.PathLike[str]) -> None:
             target.open("r+b").close()
         elif target.exists():
             raise InputError(f"{target}: it is a device or a pipe. Use -o - to write to standard output.")
-        with draft_beside(target) as probe:
-            probe.touch()
+        unnamed_beside(target).close()
     except OSError as error:
         raise unwritable(target, error) from None
 

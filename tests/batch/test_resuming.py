@@ -86,6 +86,17 @@ def test_a_stopped_run_resumes_with_no_row_lost_or_doubled(
 
 
 @posix
+@pytest.mark.parametrize("output", ["o.csv --evidence", "o.xlsx --evidence", OUTPUTS[-1]])
+def test_a_killed_run_leaves_no_sentence_on_the_disk(folder, output):
+    Path("secret.jsonl").write_text('{"text": "Zelda reached 7 METs."}\n' * 5000, encoding="utf-8")
+    before = set(folder.rglob("*"))
+    late = KILLED.replace("> 50", "> 4000")
+    assert in_a_process(f"apply secret.jsonl -m mets.json --workers 1 -o {output}", late).returncode == -9
+    left = [path.read_bytes() for path in set(folder.rglob("*")) - before if path.is_file()]
+    assert left and not any(b"Zelda" in each for each in left)
+
+
+@posix
 def test_workers_end_with_a_killed_parent(clinrex):
     assert in_a_process(f"{APPLY} out.csv --workers 2", KILLED).returncode == -signal.SIGKILL
     assert "Resuming" in clinrex(f"{APPLY} out.csv")

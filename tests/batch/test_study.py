@@ -10,7 +10,7 @@ import pytest
 
 import clinrex as library
 from clinrex.data.read import read_rows
-from clinrex.data.tables import workbook
+from clinrex.data.tables import workbook_output
 
 NOTES = [
     ("ann", "2024-01-10", "BP 150/95. Weight 171 lb. EF 55-60%. Current smoker."),
@@ -119,7 +119,7 @@ def test_the_text_can_be_left_out_and_each_sheet_can_be_a_file(clinrex):
 
 def test_rows_past_a_sheets_limit_go_on_in_the_next(clinrex, monkeypatch):
     clinrex("study visits.jsonl -m weight -o whole.xlsx")
-    monkeypatch.setattr(workbook, "MOST_ROWS", 4)
+    monkeypatch.setattr(workbook_output, "MOST_ROWS", 4)
     assert "more follow in values 2" in clinrex("study visits.jsonl -m weight -o cut.xlsx")
     book = sheets("cut.xlsx")
     assert book["values"] + book["values 2"] == sheets("whole.xlsx")["values"]

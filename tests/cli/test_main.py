@@ -115,12 +115,11 @@ def test_output_is_the_same_in_any_locale(capsys, locale):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without telling it")
-def test_a_request_to_stop_leaves_no_draft_of_note_text(tmp_path):
+def test_a_request_to_stop_is_taken_as_ctrl_c(tmp_path):
     (tmp_path / "notes.jsonl").write_text('{"text": "Reached 7 METs"}\n' * 500_000, "utf-8")
     command = [*CLINREX, "snippets", "notes.jsonl", "--keywords", "mets", "-o", "out.csv"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
         process.stderr.readline()  # The warning that there are no groups comes with the first row.
-        assert any(tmp_path.glob("*.draft"))
         process.terminate()
         assert b"interrupted" in process.stderr.read()
     assert not any(tmp_path.glob("*out.csv*"))

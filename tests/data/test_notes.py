@@ -170,7 +170,14 @@ def test_a_folder_of_both_kinds_is_refused_until_one_is_chosen(saved, tmp_path):
 )
 def test_stray_files_beside_notes_are_passed_over(saved, tmp_path, caplog, name, content, count):
     saved(name, content)
-    for stray in "README.txt", "LICENSE", "Thumbs.db", "desktop.ini", "out.csv.resume/draft/out.csv":
+    for stray in (
+        "README.txt",
+        "LICENSE",
+        "Thumbs.db",
+        "desktop.ini",
+        "out.csv.resume/journal",
+        "out.csv.partial",
+    ):
         saved(stray, "text\nAbout.")
     assert len(list(read_notes(tmp_path))) == count
     assert not caplog.text

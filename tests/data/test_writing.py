@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.etree import ElementTree
 
+import openpyxl
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
@@ -13,14 +14,14 @@ from hypothesis import strategies as st
 from clinrex import Classifier, Extractor, InputError, demo, read_examples
 from clinrex.data.annotations.label_studio_tasks import write_tasks
 from clinrex.data.read import read_rows
-from clinrex.data.tables import workbook
+from clinrex.data.tables import workbook_output
 from clinrex.data.tables.write import write_rows
 
 COLUMNS = {"id": str, "text": str, "start": int, "value": float}
 FORMATS = ["jsonl", "csv", "tsv", "xlsx", "parquet", "csv.gz"]
 FORMULAS = ["=30", "+2", "-2+3", "@SUM(A1)", "\t=1", " =1", "{=1}", "<r>&</r>", "http://example.org"]
 TEXTS = st.lists(
-    st.sampled_from([*"=+-@'\",;\t\n\r 5é😀\x01", "_x000D_", "<r>", "</r>"]), min_size=1, max_size=6
+    st.sampled_from([*"=+-@'\",;\t\n\r 5é😀\x01", "_x000D_", "_x000D", "<r>", "</r>"]), min_size=1, max_size=6
 )
 
 
@@ -54,6 +55,14 @@ def test_a_workbook_has_text_as_text_and_numbers_as_numbers(tmp_path):
     assert not sheet.findall(".//{*}f") + sheet.findall(".//{*}hyperlink")
 
 
+def test_a_workbook_has_its_size_its_filter_and_every_kind_of_cell(tmp_path):
+    rows = [(True, 1, 1.0), (None, 10**15, float("nan")), (False, 0, 1e-7)]
+    write_rows(tmp_path / "o.xlsx", {"flag": bool, "count": int, "size": float}, rows * 1000)
+    sheet = openpyxl.load_workbook(tmp_path / "o.xlsx")["results"]
+    assert (sheet.dimensions, sheet.auto_filter.ref, sheet.freeze_panes) == ("A1:C3001", "A1:C3001", "A2")
+    assert repr(list(sheet.values)[-3:]) == repr([(True, 1, 1), (None, 10**15, None), (False, 0, 1e-7)])
+
+
 def test_a_parquet_file_with_no_rows_still_has_its_types(tmp_path):
     write_rows(tmp_path / "o.parquet", COLUMNS, [])
     assert list(map(str, pq.read_schema(tmp_path / "o.parquet").types)) == [
@@ -82,7 +91,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(saved, tmp_pa
 
 
 def test_what_a_format_cannot_hold_is_refused_and_not_cut(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_ROWS", 3)
+    monkeypatch.setattr(workbook_output, "MOST_ROWS", 3)
     for name, rows, message in [
         ("o.xlsx", [("1", "x" * 32_768, 0, 0)], "row 2: a text is over Excel's 32,767 characters"),
         ("o.xlsx", [("1", "x", 0, 0)] * 3, "a sheet holds 3 rows"),

@@ -144,7 +144,7 @@ def _to_file(
     if format == "label-studio":
         from clinrex.batch.label_studio import Tasks
 
-        layout = Tasks(**vars(layout))
+        layout = Tasks(**vars(layout) | {"evidence": True})
         write: Callable[..., None] = layout.write
     else:
         write = partial(write_rows, columns=layout.columns, format=format)
@@ -153,6 +153,6 @@ def _to_file(
         journal = None
         if str(output) != "-":
             stack.enter_context(run.advising())
-            journal, output = stack.enter_context(journal_beside(Path(output)))
+            journal = stack.enter_context(journal_beside(Path(output)))
         write(output, rows=stack.enter_context(closing(run.rows(journal))))
     return run.counts

@@ -26,14 +26,11 @@ class Journal(Protocol):
 
 
 @contextmanager
-def journal_beside(output: Path) -> Iterator[tuple[Journal, Path]]:
-    """A journal, locked against other runs, and a path to write the output to, in the folder `NAME.resume`.
-
-    If the block succeeds, what it wrote is moved out. The folder stays only if there is work to resume.
-    """
+def journal_beside(output: Path) -> Iterator[Journal]:
+    """A journal in `NAME.resume`, locked against other runs. It stays if there is work to resume."""
     check_writable(output)
     folder = Path(f"{output}.resume")
-    path, drafts = folder / "journal", folder / "draft"
+    path = folder / "journal"
     if folder.exists() and not path.exists() and (folder.is_file() or any(folder.iterdir())):
         raise _damaged(folder)
     journal, finished = None, False
@@ -41,11 +38,7 @@ def journal_beside(output: Path) -> Iterator[tuple[Journal, Path]]:
         folder.mkdir(exist_ok=True)
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as connection:
             journal = _File(str(folder), connection)
-            shutil.rmtree(drafts, ignore_errors=True)  # What a killed run was writing.
-            drafts.mkdir(exist_ok=True)
-            yield journal, drafts / output.name
-            for written in sorted(drafts.iterdir(), key=lambda written: written.name == output.name):
-                written.replace(output.with_name(written.name))
+            yield journal
             finished = True
     except sqlite3.DatabaseError as error:
         raise _explained(error, folder, output) from None

@@ -2,13 +2,13 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from operator import itemgetter
 from typing import Any, NamedTuple, get_args, get_type_hints
 
-from clinrex.batch.evidence import span_of
+from clinrex.batch.evidence import sentences_at, span_of
 from clinrex.errors import InputError, NoteError
 from clinrex.models.model import Model, read_together
 from clinrex.models.store import load
@@ -113,6 +113,10 @@ class ResultLayout:
                 for tail in tails:
                     rows.append(head + tail)
         return rows
+
+    def quoted(self, places: Iterable[Any], notes: Sequence[Note]) -> list[str | None]:
+        """The note text that takes the place of each row's last cell, where there is `evidence`."""
+        return sentences_at(places, notes, self.models[0].words)
 
     def tallies(self, reading: Reading) -> list[Tally]:
         tallies = []

@@ -11,7 +11,6 @@ from operator import add
 
 import msgspec
 
-from clinrex.batch.evidence import sentences_at
 from clinrex.batch.journal import Journal
 from clinrex.batch.note_input import NoteInput
 from clinrex.batch.rows import ResultLayout, Row, Tally
@@ -92,7 +91,7 @@ class _Part(msgspec.Struct, gc=False):
     def find_sentences(self, layout: ResultLayout, notes: Sequence[Note]) -> None:
         for first, packed in zip(range(0, len(notes), _MOST_NOTES), self.packed, strict=True):
             places = (row[-1] for row in _ROWS.decode(packed))
-            self.sentences += sentences_at(places, notes[first : first + _MOST_NOTES], layout.models[0].words)
+            self.sentences += layout.quoted(places, notes[first : first + _MOST_NOTES])
 
 
 _PARTS = msgspec.msgpack.Decoder(_Part)

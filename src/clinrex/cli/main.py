@@ -170,7 +170,7 @@ def _check_output(args: argparse.Namespace) -> None:
 
 @contextmanager
 def _stoppable() -> Iterator[None]:
-    """Take a scheduler's request to stop as Ctrl-C, so that drafts, which hold note text, are removed."""
+    """Take a scheduler's request to stop as Ctrl-C, so that a run closes its files and says how to resume."""
     if threading.current_thread() is not threading.main_thread():  # Only it may handle signals.
         yield
         return

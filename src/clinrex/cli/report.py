@@ -45,6 +45,6 @@ def run(args: argparse.Namespace) -> None:
     if args.output == "-":
         sys.stdout.write(page)
         return
-    with replacing(args.output) as draft:
-        draft.write_bytes(page.encode(errors="replace"))
+    with replacing(args.output) as file:
+        file.write(page.encode(errors="replace"))
     log.info(f"Wrote {args.output}. It holds {'no note text' if args.no_text else 'note text'}.")

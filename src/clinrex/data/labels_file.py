@@ -129,10 +129,8 @@ class LabelsFile:
     def __init__(self, path: str | os.PathLike[str], task: Task) -> None:
         self.path = Path(path)
         if not self.path.exists():
-            with replacing(self.path) as draft, draft.open("wb") as file:
+            with replacing(self.path) as file:
                 file.write(_encoded({"clinrex_labels": FORMAT_VERSION, **msgspec.to_builtins(task)}))
-                file.flush()
-                os.fsync(file.fileno())
         if not is_labels_file(self.path):
             raise InputError(f"{self.path}: exists, and `clinrex label` did not write it. Choose another -o.")
         contents = _contents(self.path)

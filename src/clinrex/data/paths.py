@@ -32,8 +32,10 @@ EHOST_ENDING = ".knowtator.xml"
 BOM = "\ufeff"
 SURROGATE = re.compile("[\ud800-\udfff]")
 
-_LITTER = re.compile(r"\.|~\$|_SUCCESS|_temporary|__MACOSX|(?i:thumbs\.db|desktop\.ini)$|.*\.resume$")
-"""Hidden files, and what Office, Spark, macOS, Windows and an unfinished `apply` leave beside data."""
+_LITTER = re.compile(
+    r"\.|~\$|_SUCCESS|_temporary|__MACOSX|(?i:thumbs\.db|desktop\.ini)$|.*\.(resume|partial)$"
+)
+"""Hidden files, and what Office, Spark, macOS, Windows and an unfinished run leave beside data."""
 _README = re.compile(r"(?i)(read_?me|licen[cs]e)(\.txt|\.md)?")
 
 _PATH_START = re.compile(r"[A-Za-z]:[\\/]|\\\\|(~|\.\.?)?/\S|\.\.?\\")

@@ -68,8 +68,8 @@ def _claim(folder: Path) -> None:
         raise unwritable(folder, error) from None
     if not ours and (taken := [name for name in _NAMES if (folder / name).exists()]):
         raise InputError(f"{folder / taken[0]}: the demo would write over it. Give -o a new folder.")
-    with replacing(readme) as draft:
-        draft.write_bytes(_README.encode())
+    with replacing(readme) as file:
+        file.write(_README.encode())
 
 
 def _write_labelled(path: Path, examples: list[Example]) -> None:

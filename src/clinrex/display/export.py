@@ -57,8 +57,8 @@ def export(overview: Overview, reference: Callable[[], Reference], path: str | o
         contents = regex_list(overview)
     else:
         raise InputError("only redex's rules work one at a time, as a list. Export this model to a .py file.")
-    with replacing(path) as draft:
-        draft.write_bytes(contents.encode())
+    with replacing(path) as file:
+        file.write(contents.encode())
 
 
 def module_source(overview: Overview, reference: Reference) -> str:

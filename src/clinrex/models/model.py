@@ -92,8 +92,8 @@ class Model(RuleSet, Generic[Result]):
         named = (node for pattern in self.patterns() for node in walk(pattern) if isinstance(node, Term))
         if clash := next((node.name for node in named if node != self.terms[node.name]), None):
             raise RuntimeError(f"two terms are named {clash}, and a model file could hold only one")
-        with replacing(path) as draft:
-            draft.write_bytes(encoded(self))
+        with replacing(path) as file:
+            file.write(encoded(self))
             self.save_beside(Path(path))
 
     def explain(self, text: str, about: str | Iterable[Span] = ()) -> "Explanation":

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, fields
@@ -10,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from clinrex.data.paths import PathLike
-from clinrex.data.tables import workbook
-from clinrex.data.tables.workbook import OutSheet
+from clinrex.data.tables import workbook_output
+from clinrex.data.tables.workbook_output import OutSheet
 from clinrex.data.tables.write import format_to_write, output, write_rows
 from clinrex.errors import InputError
-from clinrex.files import check_apart, check_writable, unwritable
+from clinrex.files import check_apart, check_writable, unnamed_beside, unwritable
 from clinrex.progress import progress
 from clinrex.summary.batches import Batch
 from clinrex.summary.dictionary import DICTIONARY_COLUMNS, CardOf, dictionary_rows
@@ -83,15 +82,12 @@ class Outputs:
         with ExitStack() as stack:
             values = None
             if self.is_workbook or self.values or self.check or self.dictionary:
-                folder = self.files[0].parent if self.files else None
+                first = Path([*self.files, *self.paths][0])
                 try:
-                    values = ValueLog(
-                        stack.enter_context(tempfile.TemporaryFile(dir=folder)),
-                        reader.codes,
-                        not self.no_text,
-                    )
+                    spool = stack.enter_context(unnamed_beside(first))
                 except OSError as error:
-                    raise unwritable(self.paths[0], error) from None
+                    raise unwritable(first, error) from None
+                values = ValueLog(spool, reader.codes, not self.no_text)
             table = wide_table(batches, reader, plan, not self.no_text, values.keep if values else None)
             if values:
                 self._write_with_values(table, values, card_of, about())
@@ -122,7 +118,7 @@ class Outputs:
                 *[OutSheet("holds note text", ["notice"], [[notice]])] * holds_text,
             ]
             with output(self.output) as out:
-                workbook.write(out, sheets, Path(self.output))
+                workbook_output.write(out, sheets, Path(self.output))
         if values.has_sentences:
             holders = [self.output] * self.is_workbook + [self.values, self.check]
             listed = ", ".join(map(str, filter(None, holders)))

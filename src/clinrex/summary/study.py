@@ -72,7 +72,7 @@ def run_study(
         run, journal = Run(source, layout, workers_for(layout.models, workers), restart), None
         if outputs.files:
             stack.enter_context(run.advising())
-            journal, _ = stack.enter_context(journal_beside(outputs.files[0]))
+            journal = stack.enter_context(journal_beside(outputs.files[0]))
         batches = batches_of_run(list(layout.columns), stack.enter_context(closing(run.rows(journal))))
 
         def about() -> dict[str, str]:

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import tempfile
 import zipfile
 from collections.abc import Mapping, Sequence
 from itertools import islice
@@ -14,14 +13,11 @@ from clinrex.data.paths import BOM, read_bytes
 from clinrex.data.tables import jsonl
 from clinrex.data.tables.cells import as_text, defused
 from clinrex.data.tables.table import HEADER_WITHIN
-from clinrex.data.tables.workbook import MOST_CELL, MOST_ROWS
+from clinrex.data.tables.workbook_output import MOST_CELL, MOST_ROWS, escaped
 from clinrex.data.tables.write import format_to_write, output
-from clinrex.drafts import draft_beside
 from clinrex.errors import InputError
 
 Cells = Mapping[str, Any]
-
-_NOT_FOR_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def append_rows(path: Path, header: Sequence[str], rows: Sequence[Cells]) -> None:
@@ -87,23 +83,34 @@ def _to_workbook(out: IO[bytes], path: Path, header: Sequence[str], rows: Sequen
             if value is None:
                 cell.number_format = "@"  # As Text, so that Excel makes no date of an answer such as 4-6.
             elif isinstance(value, str):
-                escaped = _NOT_FOR_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
-                if len(escaped) > MOST_CELL:
+                text = escaped(value)
+                if len(text) > MOST_CELL:
                     raise InputError(f"{path} row {number}: a text is over Excel's {MOST_CELL:,} characters.")
-                cell.value, cell.alignment = escaped, wrapped
+                cell.value, cell.alignment = text, wrapped
                 cell.data_type = "s"  # Never a formula.
             else:
                 cell.value = value
     if sheet.auto_filter.ref:
         sheet.auto_filter.ref = re.sub(r"\d+$", str(last + len(rows)), sheet.auto_filter.ref)
-    # openpyxl puts each sheet in a temporary file, which must not lie in the system's folder.
-    with draft_beside(path) as scratch:
-        scratch.mkdir()
-        usual, tempfile.tempdir = tempfile.tempdir, str(scratch)
-        try:
-            book.save(out)
-        finally:
-            tempfile.tempdir = usual
+    _save(book, out)
+
+
+def _save(book: Any, out: IO[bytes]) -> None:
+    """As `book.save`, which would put each sheet in a named file that outlives a killed run."""
+    from openpyxl.drawing.spreadsheet_drawing import SpreadsheetDrawing
+    from openpyxl.worksheet._writer import WorksheetWriter
+    from openpyxl.writer.excel import ExcelWriter
+
+    class InMemory(ExcelWriter):
+        def write_worksheet(self, sheet: Any) -> None:
+            writer = WorksheetWriter(sheet, io.BytesIO())
+            writer.write()
+            sheet._drawing, sheet._rels = SpreadsheetDrawing(), writer._rels
+            archive.writestr(sheet.path.lstrip("/"), writer.read())
+            self.manifest.append(sheet)
+
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        InMemory(book, archive).write_data()
 
 
 def _sheet_with(book: Any, header: Sequence[str], path: Path) -> Any:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from clinrex.data.paths import PathLike, format_of, is_packed
-from clinrex.data.tables import columnar, delimited, jsonl, workbook
+from clinrex.data.tables import columnar, delimited, jsonl, workbook_output
 from clinrex.errors import InputError
 from clinrex.files import replacing
 
@@ -43,7 +43,7 @@ def write_rows(
         elif format == "parquet":
             columnar.write(out, columns, rows)
         elif format == "xlsx":
-            workbook.write(out, [workbook.OutSheet("results", list(columns), rows)], Path(path))
+            workbook_output.write(out, [workbook_output.OutSheet("results", list(columns), rows)], Path(path))
         else:
             delimited.write(out, list(columns), rows, "\t" if format == "tsv" else ",")
 
@@ -56,7 +56,7 @@ def output(path: PathLike) -> Iterator[IO[bytes]]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    with replacing(path) as draft, draft.open("wb") as out:
+    with replacing(path) as out:
         if not is_packed(Path(path)):
             yield out
             return

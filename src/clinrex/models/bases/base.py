@@ -56,7 +56,7 @@ class Base(ABC):
 
     def save_beside(self, model_path: Path) -> None:
         if files := self.files():
-            with replacing(archive_of(model_path)) as draft, zipfile.ZipFile(draft, "w") as archive:
+            with replacing(archive_of(model_path)) as file, zipfile.ZipFile(file, "w") as archive:
                 for name, contents in files.items():
                     # A bare ZipInfo has a fixed date, so the same base gives the same bytes.
                     archive.writestr(zipfile.ZipInfo(name), contents)
