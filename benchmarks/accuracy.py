@@ -29,6 +29,7 @@ import clinrex
 from benchmarks.methods import METHODS, USUAL, Method
 from benchmarks.peers import Crf
 from clinrex.evaluation import ValueOutcome, calibration_error
+from clinrex.evaluation.judging import Yardstick
 from clinrex.text.records import Example
 from clinrex.text.values import sizes_of
 
@@ -69,7 +70,7 @@ def _timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 def _extraction_scores(trained: Any, test: list[Example]) -> tuple[float, float, list]:
     sizes = sizes_of(each.text[span.start : span.end] for each in test for span in each.spans)
-    labels = {span.label: sizes for each in test for span in each.spans}
+    labels = {span.label: Yardstick(sizes) for each in test for span in each.spans}
     found = trained.extract_many([each.text for each in test])
     outcomes = [ValueOutcome.of(each, values, labels) for each, values in zip(test, found, strict=True)]
     sure = [

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import clinrex
 from clinrex import Example, Extractor, InputError, Span, demo
+from clinrex.cli.main import main
 from clinrex.evaluation import compare, crossval, evaluate
 from clinrex.models.extractor import ExtractorModel
 from clinrex.rules.parser import parse, parse_conditions
@@ -160,3 +161,64 @@ def test_impossible_folds_are_refused(options, cause):
 @given(st.permutations(NOTES * 2))
 def test_the_order_of_the_notes_changes_no_figure(notes):
     assert evaluate(model(), notes).as_dict() == evaluate(model(), NOTES * 2).as_dict()
+
+
+def typed(*rows):
+    return [Example(text, typed=cell) for text, cell in rows]
+
+
+def test_a_typed_ratio_is_scored_half_by_half_however_the_note_writes_it():
+    rows = typed(
+        ("BP 120/80.", "120/80"),
+        ("Blood pressure is 134 over 86.", "134/86 mmHg"),
+        ("SBP 150, DBP 90.", "150 / 90"),
+        ("Systolic pressure 92.", "92/"),
+        ("Cuff read 110/70.", "110/70"),
+        ("BP 141/95.", ""),
+    )
+    scores = evaluate(clinrex.load("blood_pressure"), rows)
+    counts = {label: each[3:] for label, each in scores.labels_by_value.items()}
+    assert counts == {"systolic": (4, 1, 1), "diastolic": (3, 1, 1)}
+    swapped = evaluate(clinrex.load("blood_pressure"), typed(("BP 120/80.", "80/120")))
+    assert swapped.by_value[3:] == (0, 2, 2)
+    with pytest.raises(InputError, match=r"example 7: .* as systolic/diastolic"):
+        evaluate(clinrex.load("blood_pressure"), [*rows, *typed(("BP 120/80.", "120"))])
+
+
+def test_a_sheet_of_ratios_trains_a_model_that_it_can_score(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    rows = [
+        f"p{n},Pulse {60 + n}; BP {110 + n}/{60 + n} today.,{110 + n}/{60 + n},{60 + n}" for n in range(30)
+    ]
+    (tmp_path / "bp.csv").write_text("\n".join(["patient,text,bp,Diastolic", *rows]))
+
+    def run(command):
+        assert main(command.split()) == 0
+        return capsys.readouterr().out
+
+    run("train extractor bp.csv --value-column bp --from blood_pressure -o bp.json")
+    found = clinrex.load("bp.json").extract("Pulse 70; BP 128/70 today.")
+    assert [(each.label, each.start) for each in found] == [("systolic", 13), ("diastolic", 17)]
+    for column, right in ("bp", 60), ("Diastolic", 30):
+        counts = json.loads(run(f"evaluate bp.csv --value-column {column} -m bp.json --json"))["by_value"]
+        assert (counts["right"], counts["wrong"], counts["missed"]) == (right, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("variable", "note", "counts"),
+    [
+        ("weight", example("Weight «154 lb» (70 kg).", "weight"), (1, 0, 0)),
+        ("temperature", example("Temp 38.5 C. Temperature «101.3 F».", "temperature"), (1, 0, 0)),
+        ("weight", example("Weight 154 lb (70 kg).", "weight"), (0, 1, 0)),
+        ("weight", example("Weight «154 lb». Weight 75 kg.", "weight"), (1, 1, 0)),
+        ("weight", Example("Weight 154 lb (70 kg).", typed="154 lb (70 kg)"), (1, 0, 0)),
+        ("weight", Example("Weight 154 lb. Weight 70 kg.", typed="70 kg; 154 lb"), (1, 0, 0)),
+    ],
+)
+def test_a_value_that_is_repeated_in_another_unit_counts_once(variable, note, counts):
+    assert evaluate(clinrex.load(variable), [note]).by_value[3:] == counts
+
+
+def test_a_number_typed_without_its_comparator_is_the_notes_unless_the_note_has_it_plain():
+    rows = typed(("at least 4 METs", "4"), ("over 6 METs, and 6 on the bike", "6"))
+    assert [each.by_value for each in evaluate(model(), rows).outcomes] == [(1, 0, 0), (0, 1, 1)]

@@ -15,6 +15,7 @@ from clinrex.models.classifier import ClassifierModel
 from clinrex.models.extractor import ExtractorModel
 from clinrex.review.charts import score_charts
 from clinrex.review.listed import MOST_ERRORS
+from clinrex.review.report import scored_report
 from clinrex.rules.parser import parse, parse_conditions
 from clinrex.rules.pattern import Term
 from clinrex.rules.rule import Condition, Rule
@@ -321,3 +322,12 @@ def test_damaged_labels_are_not_taken_for_unlabelled_notes(write, tmp_path, caps
         write(VITALS, [{"text": "BP 9", "spans": [{"start": 0, "end": 99}]}])
     assert "line 1" in capsys.readouterr().err
     assert not (tmp_path / "r.html").exists()
+
+
+def test_an_error_in_a_snippet_is_explained_with_the_words_that_stood_above_it():
+    above = "FAMILY HISTORY:\nHer father "
+    weighed = Example("has a weight of 90 kg", (Span(16, 21, "weight"),), above=above)
+    smoker = Example("smokes daily", label="current", above=above)
+    for name, snippet in ("weight", weighed), ("smoking", smoker):
+        page = scored_report(clinrex.load(name), [snippet], "", with_text=True)
+        assert "about another person (&quot;father&quot;)" in page

@@ -3,8 +3,7 @@
 import argparse
 
 from clinrex.cli.evaluate import add_json_option, print_scores
-from clinrex.cli.inputs import examples_from
-from clinrex.cli.training import add_training_options, estimator_from, starting_model
+from clinrex.cli.training import add_training_options, starting_model, training_from
 
 EXAMPLES = """\
   clinrex crossval extractor labels.jsonl --keywords mets
@@ -25,5 +24,5 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from clinrex.evaluation import crossval
 
-    estimator = estimator_from(args, starting_model(args))
-    print_scores(crossval(estimator, examples_from(args, args.kind), args.folds, args.seed), args)
+    estimator, examples = training_from(args, starting_model(args))
+    print_scores(crossval(estimator, examples, args.folds, args.seed), args)

@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from clinrex.cli.inputs import add_input_options, add_models_option, examples_from
+from clinrex.cli.inputs import add_input_options, add_models_option, examples_for
 from clinrex.errors import InputError
 
 EXAMPLES = """\
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     if len(args.models) > 2:
         raise InputError("give -m once to score a model, or twice to compare two.")
     first, *others = map(load, args.models)
-    examples = examples_from(args, first.kind)
+    examples = examples_for(args, first)
     print_scores(compare(first, others[0], examples) if others else evaluate(first, examples), args)
 
 

@@ -1,12 +1,16 @@
 """The options that say which models, notes and labelled data to read, shared by the commands."""
 
 from argparse import ArgumentParser, Namespace, _ArgumentGroup
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clinrex.data.options import FORMATS, JOINTS, QUOTINGS, Kind
 from clinrex.errors import InputError
 from clinrex.text.records import Example
+
+if TYPE_CHECKING:
+    from clinrex.models.store import TrainedModel
 
 _FOR_NOTES = (
     *("format", "encoding", "sheet", "columns", "quoting"),
@@ -77,6 +81,20 @@ def examples_from(args: Namespace, kind: Kind | None = None) -> list[Example]:
     from clinrex.data.read import read_examples
 
     return read_examples(args.data, kind=kind, **example_options(args))
+
+
+def examples_for(args: Namespace, model: "TrainedModel") -> list[Example]:
+    """The examples to score a model on. A column of values that is named after a label is of that one."""
+    examples, label = examples_from(args, model.kind), label_of_column(args, model)
+    return [replace(each, asked=(label,)) for each in examples] if label else examples
+
+
+def label_of_column(args: Namespace, model: "TrainedModel") -> str | None:
+    from clinrex.data.labels import label_key
+
+    return next(
+        (each for each in model.labels if label_key(each) == label_key(args.value_column or "")), None
+    )
 
 
 def labelled_windows(args: Namespace) -> dict[str, Any]:

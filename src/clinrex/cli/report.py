@@ -5,7 +5,7 @@ import logging
 import sys
 from pathlib import Path
 
-from clinrex.cli.inputs import add_input_options, examples_from, reading_options
+from clinrex.cli.inputs import add_input_options, examples_for, reading_options
 
 EXAMPLES = """\
   clinrex report test.jsonl -m mets.json -o report.html
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     log = logging.getLogger("clinrex")
     model, source = load(args.model), Path(args.data).name
     try:
-        examples = examples_from(args, model.kind)
+        examples = examples_for(args, model)
     except NoLabels as lack:
         log.info(f"No labels were found, so the report has no scores. If you expected some: {lack}")
         notes = progress(read_notes(args.data, **reading_options(args)), "reading", unit=" notes")

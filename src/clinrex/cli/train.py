@@ -3,8 +3,7 @@
 import argparse
 import logging
 
-from clinrex.cli.inputs import examples_from
-from clinrex.cli.training import add_training_options, estimator_from, starting_model
+from clinrex.cli.training import add_training_options, starting_model, training_from
 from clinrex.errors import InputError
 
 EXAMPLES = """\
@@ -29,8 +28,7 @@ def run(args: argparse.Namespace) -> None:
     if args.output == "-":
         raise InputError("a model cannot go to standard output. Give -o a file name, such as mets.json.")
     start = starting_model(args)
-    estimator = estimator_from(args, start)
-    examples = examples_from(args, args.kind)
+    estimator, examples = training_from(args, start)
     for fault in serious(examples, getattr(estimator, "label", None)):
         log.warning("%s", fault)
     model = estimator.fit(examples).model_

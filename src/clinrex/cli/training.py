@@ -3,9 +3,16 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from clinrex.cli.inputs import add_input_options, add_scale_options, labelled_windows
+from clinrex.cli.inputs import (
+    add_input_options,
+    add_scale_options,
+    examples_from,
+    label_of_column,
+    labelled_windows,
+)
 from clinrex.errors import InputError
 from clinrex.learning.options import BASES, METHODS, combined, options_of
+from clinrex.text.records import Example
 
 if TYPE_CHECKING:
     from clinrex import Classifier, Extractor
@@ -60,14 +67,24 @@ def starting_model(args: argparse.Namespace) -> "TrainedModel | None":
     return model
 
 
-def estimator_from(args: argparse.Namespace, start: "TrainedModel | None") -> "Extractor | Classifier":
-    """The estimator with the options given; failing those, the settings of `--from` or of a labels file."""
+def training_from(
+    args: argparse.Namespace, start: "TrainedModel | None"
+) -> tuple["Extractor | Classifier", list[Example]]:
+    """The estimator and its examples. Options that are not given come from `--from` or a labels file."""
     import clinrex
+    from clinrex.learning.typed_ratios import with_halves_marked
+    from clinrex.models.extractor import ExtractorModel
 
     inherited = labelled_windows(args) if start is None else options_of(start)
     options = combined(args.kind, vars(args), inherited)
+    examples = examples_from(args, args.kind)
     if args.kind == "classifier":
-        return clinrex.Classifier(**options)
+        return clinrex.Classifier(**options), examples
     if args.value_column and not options.get("label"):
-        options["label"] = getattr(start, "labels", [args.value_column])[0]
-    return clinrex.Extractor(**options)
+        if not isinstance(start, ExtractorModel):
+            options["label"] = args.value_column
+        elif len(start.cards) == 1 or label_of_column(args, start):
+            options["label"] = label_of_column(args, start) or start.labels[0]
+        else:
+            examples = with_halves_marked(start, examples)
+    return clinrex.Extractor(**options), examples

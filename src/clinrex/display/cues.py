@@ -46,8 +46,8 @@ class Cues:
         text, joining = document.text, model.reach().joining
         self._text, self._keywords, self.reader = text, model.keywords, reader_of(document, model.words)
         self._language, self._folded = language_of(model), document.folded
-        self.hits = hits(text, model.keywords)
-        self.windows = windows(text, model.keywords, model.window)
+        self.hits = hits(document.own_text, model.keywords)
+        self.windows = windows(document.own_text, model.keywords, model.window)
         self._window = cache(lambda at: Window(document, *self.windows[at], joining))
 
     def why_unread(self) -> str | None:

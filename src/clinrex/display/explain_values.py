@@ -68,7 +68,7 @@ def _in_document(document: Document, record: AnySpan) -> AnySpan:
 
 
 def _spans(document: Document, about: str | Iterable[Span], labels: Sequence[str]) -> list[Span]:
-    text = document.text
+    text = document.own_text
     if isinstance(about, str):
         # Not inside a longer number: asking about 7 is not asking about 17 or 7.5.
         places = re.finditer(rf"(?<!\d)(?<!\d[.,]){re.escape(about.strip())}(?![.,]?\d)", text)

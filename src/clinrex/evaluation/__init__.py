@@ -4,9 +4,10 @@ from clinrex.evaluation.annotators import Agreement, agreement
 from clinrex.evaluation.classes import ClassOutcome, ClassScores
 from clinrex.evaluation.comparing import Comparison, compare
 from clinrex.evaluation.intervals import Estimate
+from clinrex.evaluation.judging import ValueOutcome
 from clinrex.evaluation.measures import calibration_error
 from clinrex.evaluation.scoring import Scores, crossval, evaluate
-from clinrex.evaluation.values import ValueOutcome, ValueScores
+from clinrex.evaluation.values import ValueScores
 
 __all__ = [
     "Agreement",

@@ -13,8 +13,8 @@ from clinrex.data.inputs import as_examples
 from clinrex.evaluation import printing
 from clinrex.evaluation.classes import accuracy, class_counts
 from clinrex.evaluation.intervals import PRIOR, Estimate, Sample, share
+from clinrex.evaluation.judging import Counts, identical, overlapping
 from clinrex.evaluation.measures import f1
-from clinrex.evaluation.values import Counts, identical, overlapping
 from clinrex.learning.privacy import groups_of
 from clinrex.text.records import Example
 from clinrex.text.typed_cells import are_alike, values_typed

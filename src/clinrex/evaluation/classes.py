@@ -33,6 +33,13 @@ class ClassOutcome(NamedTuple):
     def correct(self) -> bool:
         return self.decision.label == self.example.label
 
+    @property
+    def mistakes(self) -> tuple[int, ...]:
+        return (int(not self.correct),)
+
+    def in_brief(self) -> str:
+        return self.decision.label or NO_LABEL
+
 
 class Overall(NamedTuple):
     accuracy: Estimate

@@ -12,10 +12,9 @@ from clinrex.data.inputs import as_examples
 from clinrex.data.labels import label_key, labels_in
 from clinrex.errors import InputError
 from clinrex.evaluation import classes, measures, printing
-from clinrex.evaluation.classes import NO_LABEL, ClassOutcome
 from clinrex.evaluation.intervals import PRIOR, Estimate, Figure, Sample
-from clinrex.evaluation.scoring import Estimator, Scores, model_of, outcomes_of, scorable, scores_of
-from clinrex.evaluation.values import ValueOutcome, ValueScores
+from clinrex.evaluation.scoring import Estimator, Outcome, Scores, model_of, outcomes_of, scorable, scores_of
+from clinrex.evaluation.values import ValueScores
 from clinrex.learning.privacy import groups_of
 from clinrex.models.store import TrainedModel
 
@@ -141,15 +140,9 @@ def _change_in(figure: Figure, sample: Sample) -> Estimate:
     )
 
 
-def _change(before: ValueOutcome | ClassOutcome, after: ValueOutcome | ClassOutcome) -> Change:
-    (first, had), (second, has) = _result(before), _result(after)
+def _change(before: Outcome, after: Outcome) -> Change:
+    had, has = before.mistakes, after.mistakes
     verdict = "better" if has < had else "worse" if has > had else "different"
-    return Change(str(before.example.id or before.example.place), verdict, first, second)
-
-
-def _result(outcome: ValueOutcome | ClassOutcome) -> tuple[str, tuple[int, ...]]:
-    """A result in words that quote no note, and its numbers of mistakes: by value, then by span."""
-    if isinstance(outcome, ClassOutcome):
-        return outcome.decision.label or NO_LABEL, (int(not outcome.correct),)
-    spans = ", ".join(f"{value.label} {value.start}-{value.end}" for value in outcome.values)
-    return spans or "(no value)", (sum(outcome.by_value[1:]), sum(outcome.counts[1:]))
+    return Change(
+        str(before.example.id or before.example.place), verdict, before.in_brief(), after.in_brief()
+    )

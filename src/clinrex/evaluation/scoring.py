@@ -13,12 +13,13 @@ from clinrex.data.inputs import as_examples, places
 from clinrex.data.labels import only, spellings, spelt_alike, was_asked
 from clinrex.errors import InputError, within
 from clinrex.evaluation.classes import ClassOutcome, ClassScores
+from clinrex.evaluation.judging import ValueOutcome, Yardstick
 from clinrex.evaluation.links import LinkOutcome, kinds_of
-from clinrex.evaluation.values import ValueOutcome, ValueScores
+from clinrex.evaluation.values import ValueScores
 from clinrex.learning.extractor import Extractor
 from clinrex.learning.folds import deal_folds
 from clinrex.learning.privacy import groups_of
-from clinrex.learning.typed_values import located
+from clinrex.learning.typed_ratios import in_their_notes, typed_labels
 from clinrex.models.classifier import ClassifierModel
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.store import TrainedModel
@@ -32,6 +33,7 @@ DEFAULT_FOLDS = 5
 
 Estimator: TypeAlias = "Extractor | Classifier"
 Scores = ValueScores | ClassScores
+Outcome = ValueOutcome | ClassOutcome
 log = logging.getLogger("clinrex")
 
 
@@ -86,8 +88,6 @@ def scorable(model: TrainedModel, examples: list[Example]) -> list[Example]:
     examples = spelt_alike(examples, model.labels)
     if isinstance(model, ClassifierModel):
         return _with_classes(examples, model.classes)
-    if any(each.typed is not None for each in examples) and len(model.labels) > 1:
-        raise InputError("a typed value does not say which of the model's labels it is. Score it on spans.")
     if all(each.label is not None and each.typed is None and not each.spans for each in examples):
         raise InputError(
             "the model is an extractor, but these notes have classes. Give spans or typed values."
@@ -102,22 +102,36 @@ def scorable(model: TrainedModel, examples: list[Example]) -> list[Example]:
         )
     if others:
         log.warning(f"spans with a label that the model lacks are not scored: {where}.")
-    return [each for each, _ in located(only(examples, model.labels), model.cards[0].scale)]
+    return in_their_notes(model, only(examples, model.labels))
 
 
 def outcomes_of(model: TrainedModel, examples: Sequence[Example], known: Sequence[str] = ()) -> list[Any]:
     """The outcome on each example. `known` has the examples' spellings, if they are not the model's own."""
     spelt = spellings(model.labels, known or model.labels)
     if isinstance(model, ExtractorModel):
-        sizes = {spelt[each.label]: each.sizes for each in model.cards}
-        kinds, outcomes = kinds_of(examples), []
-        for example, values in zip(examples, model.results(examples), strict=True):
-            rows = [
-                each._replace(label=spelt[each.label]) for each in values if was_asked(example, each.label)
-            ]
-            outcome = ValueOutcome.of(example, rows, sizes, model.cards[0].scale)
-            outcomes.append(outcome._replace(links=LinkOutcome.of(example, rows, kinds)))
-        return outcomes
+        return list(_value_outcomes(model, examples, spelt))
+    return _class_outcomes(model, examples, spelt)
+
+
+def yardsticks_of(model: ExtractorModel) -> dict[str, Yardstick]:
+    return {card.label: Yardstick(card.sizes, card.scale) for card in model.cards}
+
+
+def _value_outcomes(
+    model: ExtractorModel, examples: Sequence[Example], spelt: dict[str, str]
+) -> Iterator[ValueOutcome]:
+    yardsticks = {spelt[label]: its for label, its in yardsticks_of(model).items()}
+    kinds, typed = kinds_of(examples), [spelt[label] for label in typed_labels(model, examples)]
+    for example, values in zip(examples, model.results(examples), strict=True):
+        rows = [each._replace(label=spelt[each.label]) for each in values if was_asked(example, each.label)]
+        rows = [each for each in rows if example.typed is None or each.label in typed]
+        outcome = ValueOutcome.of(example, rows, yardsticks, typed)
+        yield outcome._replace(links=LinkOutcome.of(example, rows, kinds)) if kinds else outcome
+
+
+def _class_outcomes(
+    model: ClassifierModel, examples: Sequence[Example], spelt: dict[str, str]
+) -> list[ClassOutcome]:
     decisions = (each._replace(label=each.label and spelt[each.label]) for each in model.results(examples))
     pairs = list(zip(examples, decisions, strict=True))
     chances = model.base_proba(examples)

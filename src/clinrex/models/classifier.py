@@ -187,7 +187,8 @@ class ClassifierModel(Model[Decision]):
 
         if about:
             raise InputError("only an extractor can be asked about a piece of the text. Leave that out.")
-        decision, base = self.classify(document.given), self.base_proba([document.given])
+        note = [Example(document.given, above=document.text[: document.begins])]
+        decision, base = self.results(note)[0], self.base_proba(note)
         return explain_class(
             self, self.decider, document, decision, None if base is None else base[0].tolist()
         )

@@ -251,7 +251,8 @@ class ExtractorModel(Model[list[Value]]):
         from clinrex.display.explain_links import explain_links
         from clinrex.display.explain_values import explain_values
 
-        windows, rows = self.windows(BatchPart([document], [self.keywords])), self.extract(document.given)
+        part = BatchPart([document], [self.keywords])
+        windows, rows = self.windows(part), self.read(part).get(0, [])
         of_values = partial(explain_values, self, self.finders, document, windows)
         if not self.links:
             return of_values(rows, about)

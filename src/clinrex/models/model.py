@@ -96,9 +96,9 @@ class Model(RuleSet, Generic[Result]):
             file.write(encoded(self))
             self.save_beside(Path(path))
 
-    def explain(self, text: str, about: str | Iterable[Span] = ()) -> "Explanation":
+    def explain(self, text: str | Example, about: str | Iterable[Span] = ()) -> "Explanation":
         """Why this note gets its result. `about` asks an extractor why a piece of it is not a value."""
-        if not isinstance(text, str):
+        if not isinstance(text, str | Example):
             raise InputError(f"explain takes one note as a string, not a {type(text).__name__}.")
         return replace(self._explain(documents_of([text])[0], about), lead=tuple(self.overview().lead))
 

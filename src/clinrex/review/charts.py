@@ -8,7 +8,7 @@ import numpy as np
 
 from clinrex.arrays import Array
 from clinrex.evaluation import ClassScores, Scores, ValueScores, measures
-from clinrex.evaluation.values import span_of
+from clinrex.evaluation.judging import span_of
 from clinrex.models.classifier import ClassifierModel
 from clinrex.models.store import TrainedModel
 from clinrex.runtime.decide import Fallback
@@ -75,13 +75,13 @@ def score_charts(model: TrainedModel, scores: Scores) -> list[Chart]:
         kept = "values are kept only from a given confidence up, counted by value"
     else:
         assert isinstance(model, ClassifierModel), "only it gets scores of classes"
-        texts = [each.example.text for each in scores.outcomes]
-        rankings = by_threshold = _class_rankings(scores, model.classes, model.predict_proba(texts))
+        examples = [each.example for each in scores.outcomes]
+        rankings = by_threshold = _class_rankings(scores, model.classes, model.predict_proba(examples))
         chances = answers = [
             (each.decision.confidence or 0, each.correct) for each in scores.outcomes if each.decision.label
         ]
         kept = "a class is given to every note from a given probability up"
-        if isinstance(model.blend, Fallback) and (from_base := model.base_proba(texts)) is not None:
+        if isinstance(model.blend, Fallback) and (from_base := model.base_proba(examples)) is not None:
             by_threshold = _class_rankings(scores, model.classes, np.nan_to_num(from_base))
             thresholds = dict(zip(model.classes, model.blend.thresholds, strict=True))
             whose = "the base model"
@@ -196,7 +196,7 @@ def _value_rankings(scores: ValueScores, labels: Sequence[str]) -> dict[str, _Ra
     wanted = dict.fromkeys(labels, 0)
     for outcome in scores.outcomes:
         confidences = {span_of(value): value.confidence for value in outcome.values}
-        for label, verdict, spans in outcome.judged:
+        for label, verdict, spans, _ in outcome.judged:
             wanted[label] += verdict != "wrong"
             if verdict != "missed":
                 answers[label].append((max(confidences[span] for span in spans), verdict == "right"))

@@ -3,21 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from textwrap import shorten
 from typing import NamedTuple
 
-from clinrex.curation.faults import typed_places
 from clinrex.curation.wordings import Hit, Stretch
 from clinrex.data.inputs import some
 from clinrex.display.explanation import Explanation
 from clinrex.evaluation import ClassOutcome, ValueOutcome
 from clinrex.evaluation.classes import NO_LABEL
-from clinrex.evaluation.values import VERDICTS, Judged, span_of
+from clinrex.evaluation.judging import VERDICTS, Judged
+from clinrex.evaluation.scoring import Outcome, yardsticks_of
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.store import TrainedModel
 from clinrex.text.document import Document
-from clinrex.text.records import Note, Span
+from clinrex.text.locate import occurrences
+from clinrex.text.records import Example, Note, Span
 
 MOST_ERRORS = 200
 MOST_AGREED = 10
@@ -29,8 +30,6 @@ _OPENING = 400
 _LINKS = "(link)"
 """The row of the matrix for links. The brackets keep it apart from any label."""
 _WHO_HAS_IT = {"missed": "only the reviewer", "wrong": "only the model", "right": "both"}
-
-Outcome = ClassOutcome | ValueOutcome
 
 
 class Cell(NamedTuple):
@@ -124,41 +123,53 @@ def passage(model: TrainedModel, note: Note, hit: Hit) -> Passage:
 def _confidence_of_mistake(outcome: Outcome) -> float:
     if isinstance(outcome, ClassOutcome):
         return 0 if outcome.correct else outcome.decision.confidence or 0
-    wrong = {span for each in outcome.judged if each.verdict == "wrong" for span in each.spans}
-    return max((value.confidence for value in outcome.values if span_of(value) in wrong), default=0)
+    return max((value.confidence for value in outcome.values_that_are("wrong")), default=0)
 
 
 def _listed(model: TrainedModel, outcome: Outcome, cells: set[Cell]) -> Listed:
-    example, document = outcome.example, Document(outcome.example.text)
+    example = outcome.example
+    if isinstance(outcome, ClassOutcome):
+        classes = [str(example.label), outcome.in_brief()]
+        said = dict(zip(("reviewer", "model"), classes, strict=True))
+        kind = "right" if outcome.correct else "wrong class" if outcome.decision.label else "no class"
+        explanation = model.explain(example)
+    else:
+        assert isinstance(model, ExtractorModel), "only it gives values"
+        disputed = [each for each in _judged(outcome) if each.verdict != "right"] or outcome.judged
+        classes, kind = [], " and ".join(sorted({each.verdict for each in disputed}))
+        said, explanation = _of_values(model, example, disputed)
+    has_words = any(finding.marks for finding in explanation.findings)
+    opening = "" if has_words else shorten(explanation.text[: 2 * _OPENING], _OPENING, placeholder=" …")
+    note = example.id or example.place or ""
+    return Listed(note, kind, said, classes, cells, explanation.html(), opening)
+
+
+def _of_values(
+    model: ExtractorModel, example: Example, disputed: Sequence[Judged]
+) -> tuple[dict[str, str], Explanation]:
+    """Who has which of these values, and the model's reasons for each."""
+    document, yardsticks = Document(example.text, example.above), yardsticks_of(model)
 
     def quoted(value: Judged) -> str:
         texts = [document.text[slice(*document.from_given(*span[:2]))] for span in value.spans]
-        words = "” with “".join(texts) if value.label == _LINKS else texts[0] if texts else example.typed
+        words = "” with “".join(texts) if value.label == _LINKS else value.typed or texts[0]
         return f"{value.label} " * (len(model.labels) > 1) + f"“{words}”"
 
-    if isinstance(outcome, ClassOutcome):
-        classes = [str(example.label), outcome.decision.label or NO_LABEL]
-        said = dict(zip(("reviewer", "model"), classes, strict=True))
-        kind = "right" if outcome.correct else "wrong class" if outcome.decision.label else "no class"
-        explanation = model.explain(example.text)
-    else:
-        disputed = [each for each in _judged(outcome) if each.verdict != "right"] or outcome.judged
-        classes, kind = [], " and ".join(sorted({each.verdict for each in disputed}))
-        said = {
-            who: some(quotes, _MOST_VALUES)
-            for verdict, who in _WHO_HAS_IT.items()
-            if (quotes := [quoted(each) for each in disputed if each.verdict == verdict])
-        }
-        spans = [span for each in disputed for span in each.spans]
-        if any(not each.spans for each in disputed):
-            spans += [place._replace(label=model.labels[0]) for place in typed_places([example])[0]]
-        places = {span: document.from_given(span.start, span.end) for span in spans[:_MOST_VALUES]}
-        asked = [span for span, (start, end) in places.items() if start < end]  # Markup alone has no place.
-        explanation = _about(model.explain(example.text, asked), list(places.values()))
-    has_words = any(finding.marks for finding in explanation.findings)
-    opening = "" if has_words else shorten(document.text[: 2 * _OPENING], _OPENING, placeholder=" …")
-    note = example.id or example.place or ""
-    return Listed(note, kind, said, classes, cells, explanation.html(), opening)
+    def spans_of(value: Judged) -> Sequence[Span]:
+        if not value.typed:
+            return value.spans
+        found = occurrences(example.text, value.typed, *yardsticks[value.label])
+        return [Span(start, end, value.label) for start, end, _ in found]
+
+    said = {
+        who: some(quotes, _MOST_VALUES)
+        for verdict, who in _WHO_HAS_IT.items()
+        if (quotes := [quoted(each) for each in disputed if each.verdict == verdict])
+    }
+    spans = islice(chain.from_iterable(map(spans_of, disputed)), _MOST_VALUES)
+    places = {span: document.from_given(span.start, span.end) for span in spans}
+    asked = [span for span, (start, end) in places.items() if start < end]  # Markup alone has no place.
+    return said, _about(model.explain(example, asked), list(places.values()))
 
 
 def _about(explanation: Explanation, places: Sequence[Stretch]) -> Explanation:

@@ -19,7 +19,7 @@ from clinrex.display.links import link_html
 from clinrex.display.shared import card_voice, exceptions
 from clinrex.evaluation import ClassOutcome, classes, evaluate, printing
 from clinrex.evaluation.links import LINKS_MEAN
-from clinrex.evaluation.values import span_of
+from clinrex.evaluation.scoring import Outcome
 from clinrex.models.store import TrainedModel
 from clinrex.review import charts, listed
 from clinrex.rules.pattern import Family, Gap, Pattern, Word, children_of
@@ -145,10 +145,10 @@ def _cue_words(rule: Rule) -> str:
     return " ".join(dict.fromkeys(word for each in rule.conditions for word in words(each.pattern)))
 
 
-def _firings(outcome: listed.Outcome, labels: dict[int, str]) -> list[tuple[int, bool]]:
+def _firings(outcome: Outcome, labels: dict[int, str]) -> list[tuple[int, bool]]:
     """The rules that fired on each answer, and whether the reviewer gave it that rule's label."""
     if isinstance(outcome, ClassOutcome):
         fired = {cue.rule for cue in outcome.decision.rules}
         return [(rule, labels[rule] == outcome.example.label) for rule in fired]
-    right = {span for each in outcome.judged if each.verdict == "right" for span in each.spans}
-    return [(rule, span_of(value) in right) for value in outcome.values for rule in value.rules]
+    right = set(outcome.values_that_are("right"))
+    return [(rule, value in right) for value in outcome.values for rule in value.rules]

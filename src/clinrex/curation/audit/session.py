@@ -1,7 +1,6 @@
 """The audit of one variable: a random sample of what a run found and passed over, reviewed blind."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,16 +9,12 @@ from clinrex.curation.audit.sample import FOUND, Result
 from clinrex.curation.labelling.items import Answer, Item, answer_of, in_words
 from clinrex.curation.labelling.session import Offer, Session
 from clinrex.data.labels_file import NONE_OF_THESE, LabelsFile
-from clinrex.evaluation import ValueOutcome
+from clinrex.evaluation.judging import Counts, by_value, identical, tally
 from clinrex.evaluation.measures import Detection
-from clinrex.evaluation.values import Counts
+from clinrex.evaluation.scoring import yardsticks_of
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.store import TrainedModel
-from clinrex.text.records import Example, Span
-from clinrex.text.scales import NO_SCALE, Scale
-from clinrex.text.typed_cells import is_converted
-from clinrex.text.units import units_differ
-from clinrex.text.values import quantity
+from clinrex.text.records import Example
 
 Reviewed = dict[str, list[tuple[Result, Answer | None]]]
 """For each stratum, its items that were reviewed, each with the reviewer's answer, or None for a skip."""
@@ -84,13 +79,10 @@ class Audit(Session):
         if wanted is None:
             return 0, len(found), 1
         assert isinstance(self.model, ExtractorModel), "only its answers are spans"
-        sizes = {card.label: card.sizes for card in self.model.cards}
-        marked = Example(drawn.item.text, tuple(span for span in wanted if span.label == label))
-        if not exact:
-            scale = next((card.scale for card in self.model.cards if card.label == label), NO_SCALE)
-            marked, found = _in_one_unit(marked, found, sizes.get(label, ()), scale)
-        outcome = ValueOutcome.of(marked, found, sizes)  # type: ignore[arg-type]
-        return outcome.counts if exact else outcome.by_value
+        marked = [span for span in wanted if span.label == label]
+        if exact:
+            return identical(set(found), set(marked))
+        return tally(by_value(drawn.item.text, found, marked, yardsticks_of(self.model)))
 
     def _next(self) -> Offer | None:
         waiting = (each.item for key, each in self.sample.items() if key not in self.file.entries)
@@ -98,29 +90,6 @@ class Audit(Session):
 
     def find(self, key: str) -> Item | None:
         return self.sample[key].item if key in self.sample else None
-
-
-def _in_one_unit(
-    marked: Example, found: tuple[Span, ...], sizes: tuple[int, ...], scale: Scale
-) -> tuple[Example, tuple[Span, ...]]:
-    """A value that a window repeats in another unit, as in `154 lb (70 kg)`, is moved to its first place."""
-    read = {
-        span: quantity(marked.text, span.start, span.end, sizes) for span in sorted({*marked.spans, *found})
-    }
-
-    def first_place(span: Span) -> Span:
-        its = read[span]
-        return next(
-            other
-            for other, stated in read.items()
-            if other == span
-            or (
-                units_differ(its.unit, stated.unit)
-                and (is_converted(its, stated, scale) or is_converted(stated, its, scale))
-            )
-        )
-
-    return replace(marked, spans=tuple(map(first_place, marked.spans))), tuple(map(first_place, found))
 
 
 def _answer(drawn: Result, examples: tuple[Example, ...]) -> Answer | None:
