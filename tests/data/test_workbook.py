@@ -1,3 +1,4 @@
+import re
 import zipfile
 from datetime import date
 
@@ -97,9 +98,44 @@ def test_returns_and_what_only_looks_like_their_escape_are_read_exactly(workbook
     assert [note.text for note in read_notes(workbook(data=[["text"], *zip(texts)]))] == texts
 
 
+def test_dates_formulas_and_mixed_fonts_are_read_as_shown(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "b.xlsx", {"date_1904": True}) as book:
+        sheet, dated = book.add_worksheet(), book.add_format({"num_format": "dd/mm/yyyy"})
+        sheet.write_row(0, 0, ["text", "seen", "never", "signed", "ward", "bed"])
+        sheet.write_rich_string("A2", "EF ", book.add_format({"bold": True}), "55%", " today")
+        sheet.write_datetime("B2", date(2024, 4, 6), dated)
+        sheet.write_number("C2", 1e12, dated)
+        sheet.write_boolean("D2", True)
+        sheet.write_formula("E2", '="I"&"CU"', None, "ICU")
+        sheet.write_formula("F2", "=-3-4", None, -7)
+    (note,) = read_notes(tmp_path / "b.xlsx", carry=["seen", "never", "signed", "ward", "bed"])
+    assert (note.text, *note.carried) == ("EF 55% today", "2024-04-06", "#VALUE!", "true", "ICU", "-7")
+
+
+def edited(source, path, change):
+    with zipfile.ZipFile(source) as plain, zipfile.ZipFile(path, "w") as changed:
+        for name in plain.namelist():
+            changed.writestr(name, change(name, plain.read(name)))
+    return path
+
+
+def test_cells_need_not_say_where_they_are(workbook, tmp_path):
+    path = edited(workbook(data=TABLE), tmp_path / "e.xlsx", lambda _, xml: re.sub(rb' r="\w+"', b"", xml))
+    assert list(read_notes(path)) == NOTES
+
+
+@pytest.mark.parametrize("part", ["xl/sharedStrings.xml", "xl/worksheets/sheet1.xml"])
+def test_a_workbook_that_declares_entities_is_refused(workbook, tmp_path, part):
+    def declare(name, xml):
+        return xml.replace(b"?>", b'?><!DOCTYPE x [<!ENTITY a "b">]>') if name == part else xml
+
+    with pytest.raises(InputError, match="is damaged"):
+        list(read_notes(edited(workbook(data=TABLE), tmp_path / "e.xlsx", declare)))
+
+
 def test_a_range_merged_to_the_last_cell_takes_no_room(workbook, tmp_path):
     merged = b'</sheetData><mergeCells><mergeCell ref="C1:XFD1048576"/></mergeCells>'
-    with zipfile.ZipFile(workbook(data=TABLE)) as plain, zipfile.ZipFile(tmp_path / "m.xlsm", "w") as changed:
-        for name in plain.namelist():
-            changed.writestr(name, plain.read(name).replace(b"</sheetData>", merged))
-    assert list(read_notes(tmp_path / "m.xlsm")) == NOTES
+    path = edited(
+        workbook(data=TABLE), tmp_path / "m.xlsm", lambda _, xml: xml.replace(b"</sheetData>", merged)
+    )
+    assert list(read_notes(path)) == NOTES

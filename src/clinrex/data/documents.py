@@ -13,7 +13,6 @@ from clinrex.data.columns import checked
 from clinrex.data.paths import (
     BOM,
     MOST_LINE,
-    SURROGATE,
     File,
     decoded,
     in_order,
@@ -23,6 +22,7 @@ from clinrex.data.paths import (
     read_bytes,
     size_of,
     stem_of,
+    storable,
 )
 from clinrex.data.text_tables import has_header
 from clinrex.errors import InputError
@@ -167,7 +167,7 @@ def _converted(content: bytes, ending: str) -> str:
         raise ValueError(f"is damaged, has a password, or is not {ending}. Save it again.") from None
     if not text:
         raise ValueError("has no text, or has a scanned page. Put it through OCR, and give the text.")
-    return SURROGATE.sub("\ufffd", text)
+    return storable(text)
 
 
 def _word_text(content: bytes) -> str:

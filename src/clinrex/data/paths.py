@@ -30,7 +30,7 @@ MOST_WHOLE = 512 << 20
 
 EHOST_ENDING = ".knowtator.xml"
 BOM = "\ufeff"
-SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 _LITTER = re.compile(
     r"\.|~\$|_SUCCESS|_temporary|__MACOSX|(?i:thumbs\.db|desktop\.ini)$|.*\.(resume|partial)$"
@@ -269,12 +269,17 @@ def is_wide(text: str) -> bool:
 
 
 def has_surrogate(text: str) -> bool:
-    """Whether a text has undecoded bytes or half an emoji. Much quicker than a search for `SURROGATE`."""
+    """Whether a text has undecoded bytes or half an emoji. Much quicker than a regex."""
     try:
         text.encode()
     except UnicodeError:
         return True
     return False
+
+
+def storable(text: str) -> str:
+    """The text with U+FFFD for each half of an emoji, which UTF-8 cannot hold."""
+    return _SURROGATE.sub("\ufffd", text) if has_surrogate(text) else text
 
 
 def is_packed(path: Path) -> bool:

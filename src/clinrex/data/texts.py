@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from clinrex.data.paths import SURROGATE, has_surrogate, may_be_path
+from clinrex.data.paths import may_be_path, storable
 from clinrex.data.tables.columnar import plain
 from clinrex.data.tables.opening import given_table
 from clinrex.data.tables.table import Record, Table, keys_of, paged
@@ -62,6 +62,4 @@ def _record(item: Any, carry: Sequence[str]) -> dict[str, Any] | str:
 
 
 def _storable(cell: Any) -> Any:
-    if isinstance(cell, str):
-        return SURROGATE.sub("\ufffd", cell) if has_surrogate(cell) else str(cell)
-    return plain(cell)
+    return storable(str(cell)) if isinstance(cell, str) else plain(cell)

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from clinrex.data.paths import SURROGATE, has_surrogate, opened
+from clinrex.data.paths import opened, storable
 from clinrex.data.tables.table import PAGE_BYTES, Page, Record, Table
 from clinrex.errors import InputError
 
@@ -71,11 +71,15 @@ def frame_table(frame: Any) -> Table:
     def pages(columns: Sequence[str]) -> Iterator[Page]:
         for start in range(0, len(frame), _MOST_ROWS):
             part = getattr(frame, "iloc", frame)[start : start + _MOST_ROWS]
-            cells = zip(*(map(_storable, cells_of(part[names[name]])) for name in columns), strict=True)
+            cells = zip(*(_storable(cells_of(part[names[name]])) for name in columns), strict=True)
             records = [dict(zip(columns, row, strict=True)) for row in cells]
             yield Page(0, len(part), partial(enumerate, records, start + 1))
 
     return Table("the frame", "row", list(map(str, column_names(frame))), pages)
+
+
+def _storable(cells: list[Any]) -> list[Any]:
+    return [storable(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
 def write(out: IO[bytes], columns: Mapping[str, type], rows: Iterable[Sequence[Any]]) -> None:
@@ -134,8 +138,3 @@ def _records(batch: Any, first: int) -> Iterable[Record]:
         if len(batch) == 1:
             return [(first, "has text that is not UTF-8, or a date out of range. Export it again.")]
         return [record for at in range(len(batch)) for record in _records(batch[at : at + 1], first + at)]
-
-
-def _storable(cell: Any) -> Any:
-    """Pandas may hold half an emoji, which cannot be stored."""
-    return SURROGATE.sub("\ufffd", cell) if isinstance(cell, str) and has_surrogate(cell) else cell

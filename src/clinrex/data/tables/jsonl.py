@@ -12,7 +12,7 @@ from typing import IO, Any
 import msgspec
 
 from clinrex.data.options import Options
-from clinrex.data.paths import BOM, MOST_WHOLE, SURROGATE, empty, is_wide, not_encoded, read_text
+from clinrex.data.paths import BOM, MOST_WHOLE, empty, is_wide, not_encoded, read_text, storable
 from clinrex.data.tables import paging
 from clinrex.data.tables.table import Record, Table, keys_of, listed
 from clinrex.errors import InputError
@@ -57,7 +57,7 @@ def parse(text: str) -> Any:
     try:
         value = json.loads(text, strict=False)
         if _ESCAPED_SURROGATE.search(text):  # One with no partner could not be stored.
-            return json.loads(SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
+            return json.loads(storable(json.dumps(value, ensure_ascii=False)))
         return value
     except RecursionError:
         raise ValueError("it is nested too deeply") from None

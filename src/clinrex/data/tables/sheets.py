@@ -1,23 +1,27 @@
 """The cells of a workbook's sheets, as their owner sees them: 55% and not 0.55, 00123 and not 123.
 
-openpyxl's read-only sheets hide merged cells, and its full ones take memory for each cell of a merged range,
-however large. So the sheet parser that lies under both is called here, and `pyproject.toml` caps the version.
+openpyxl reads the workbook's parts and styles. The cells are read here: its read-only sheets hide merged
+cells, its full ones take memory for each cell of a merged range, and both take several times as long.
 """
 
 import re
 import warnings
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
+from xml.etree.ElementTree import Element, iterparse
 
+from defusedxml import ElementTree as DefusedTree
 from openpyxl.cell.read_only import ReadOnlyCell
-from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.numbers import is_date_format, is_timedelta_format
+from openpyxl.utils.cell import column_index_from_string, range_boundaries
+from openpyxl.utils.datetime import from_excel, from_ISO8601
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import WorkSheetParser
-from openpyxl.xml.constants import SHARED_STRINGS
-from openpyxl.xml.functions import iterparse
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
-from clinrex.data.paths import MOST_WHOLE, SURROGATE, empty, opened
+from clinrex.data.paths import MOST_WHOLE, empty, opened, storable
 from clinrex.data.tables.cells import as_name, as_text
 from clinrex.errors import InputError
 
@@ -26,6 +30,9 @@ MOST_CELLS = 30_000_000
 
 _PADDED = re.compile("00+")
 _LITERAL = re.compile(r'"[^"]*"|\\.')
+_ROW, _VALUE, _SHARED, _INLINE, _RUN, _TEXT, _MERGED = (
+    f"{{{SHEET_MAIN_NS}}}{tag}" for tag in ("row", "v", "si", "is", "r", "t", "mergeCell")
+)
 
 
 class Sheet(NamedTuple):
@@ -41,11 +48,10 @@ class _Reader(ExcelReader):
     """In the cells read so far. One shared text may stand for the cells of a million rows."""
 
     def read_strings(self) -> None:
-        """Keep the escapes. openpyxl undoes one kind, and then a typed _x000D_ looks like a return."""
+        """openpyxl undoes only one kind of escape, and then a typed _x000D_ looks like a return."""
         if part := self.package.find(SHARED_STRINGS):
             with self.archive.open(part.PartName.lstrip("/")) as xml:
-                items = (node for _, node in iterparse(xml) if node.tag.endswith("}si"))
-                self.shared_strings = [Text.from_tree(item).content for item in items]
+                self.shared_strings = list(map(_text, _elements(xml, _SHARED)))
 
 
 def read_sheets(path: Path) -> list[Sheet]:
@@ -73,45 +79,99 @@ def read_sheets(path: Path) -> list[Sheet]:
             ) from None
 
 
+def _elements(xml: IO[bytes], *tags: str) -> Iterator[Element]:
+    """Each is emptied once it has been used."""
+    # Entities could swell without bound, and are declared before the root. The guarded parser is slow.
+    next(DefusedTree.iterparse(xml, ["start"], forbid_dtd=True))
+    xml.seek(0)
+    for _, element in iterparse(xml):
+        if element.tag in tags:
+            yield element
+            element.clear()
+
+
 def _rows(reader: _Reader, sheet: Any, path: Path) -> list[list[Any]]:
-    book = reader.wb
-    filled: dict[tuple[int, int], Any] = {}
+    filled: dict[int, dict[int, Any]] = {}
+    merged, number, number_as_shown = [], 0, cache(partial(_number_reader, sheet))
     with sheet._get_source() as xml:
-        parser = WorkSheetParser(
-            xml, reader.shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
-        )
-        for cell in (ReadOnlyCell(sheet, **each) for _, row in parser.parse() for each in row):
-            reader.characters += len(cell.value) if isinstance(cell.value, str) else 0
+        for element in _elements(xml, _ROW, _MERGED):
+            if element.tag == _MERGED:
+                merged.append(range_boundaries(element.attrib["ref"]))
+                continue
+            number = int(float(element.get("r", number + 1)))
+            if cells := _cells(element, reader.shared_strings, number_as_shown):
+                filled.setdefault(number, {}).update(cells)
+            reader.characters += sum([len(cell) for cell in cells.values() if type(cell) is str])
             if reader.characters > 2 * MOST_WHOLE:
                 raise _too_large(path)
-            if cell.value is not None:
-                filled[cell.row - 1, cell.column - 1] = _as_shown(cell)
-    height = max((row + 1 for row, _ in filled), default=0)
-    width = max((column + 1 for _, column in filled), default=0)
+    height, width = max(filled, default=0), max(map(max, filled.values()), default=0)
     if height * width > MOST_CELLS:
         raise InputError(
             f"{path} sheet {sheet.title}: reaches over {MOST_CELLS:,} cells. "
             "Delete any far from the table, or save it as CSV."
         )
-    rows = [[filled.get((row, column), "") for column in range(width)] for row in range(height)]
+    by_column = (filled.pop(number, {}) for number in range(1, height + 1))
+    rows = [[cells.get(column, "") for column in range(1, width + 1)] for cells in by_column]
     # A patient's id is often typed once, in a cell that is merged down beside all of their notes.
-    for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
-        top, column = merged.min_row - 1, merged.min_col - 1
-        for below in rows[top + 1 : merged.max_row]:
-            if column < width and any(map(as_name, below)):
-                below[column] = rows[top][column]
+    for column, top, _, bottom in merged:
+        for below in rows[top:bottom]:
+            if column <= width and any(map(as_name, below)):
+                below[column - 1] = rows[top - 1][column - 1]
     return rows
 
 
-def _as_shown(cell: ReadOnlyCell) -> Any:
-    value = cell.value
-    if isinstance(value, str):
-        return SURROGATE.sub("\ufffd", unescape(value)) if "_x" in value else value
-    if cell.data_type != "n":
-        return value
-    if _PADDED.fullmatch(cell.number_format):
-        return str(as_text(value)).zfill(len(cell.number_format))
-    return f"{value * 100:.15g}%" if "%" in _LITERAL.sub("", cell.number_format) else value
+def _cells(row: Element, shared: list[str], number_as_shown: Callable[[str], Any]) -> dict[int, Any]:
+    """A row's filled cells, by the numbers of their columns."""
+    cells, column = {}, 0
+    for cell in row:
+        reference, kind = cell.get("r"), cell.get("t", "n")
+        column = column_index_from_string(reference.rstrip("0123456789")) if reference else column + 1
+        if kind == "inlineStr":
+            if (inline := cell.find(_INLINE)) is not None:
+                cells[column] = _text(inline)
+        elif stored := cell.findtext(_VALUE):
+            if kind == "s":
+                cells[column] = shared[int(stored)]
+            elif kind == "n":
+                cells[column] = number_as_shown(cell.get("s") or "0")(stored)
+            elif kind == "b":
+                cells[column] = bool(int(stored))
+            else:  # A date, or else a formula's text or error.
+                cells[column] = from_ISO8601(stored) if kind == "d" else _unescaped(stored)
+    return cells
+
+
+def _text(item: Element) -> str:
+    """A text with several fonts is stored as a run for each."""
+    parts = [part.findtext(_TEXT) or "" for part in (item, *item.findall(_RUN))]
+    return _unescaped("".join(parts))
+
+
+def _unescaped(text: str) -> str:
+    return storable(unescape(text)) if "_x" in text else text
+
+
+def _number_reader(sheet: Any, style: str) -> Callable[[str], Any]:
+    """From a number as it is stored to what a cell of this style shows."""
+    format = ReadOnlyCell(sheet, 1, 1, None, style_id=int(style)).number_format
+    if is_date_format(format):
+        return partial(_date, sheet.parent.epoch, is_timedelta_format(format))
+    if _PADDED.fullmatch(format):
+        return lambda stored: str(as_text(_number(stored))).zfill(len(format))
+    if "%" in _LITERAL.sub("", format):
+        return lambda stored: f"{_number(stored) * 100:.15g}%"
+    return _number
+
+
+def _number(stored: str) -> float:
+    return int(stored) if stored.lstrip("-").isdecimal() else float(stored)
+
+
+def _date(epoch: Any, is_duration: bool, stored: str) -> Any:
+    try:
+        return from_excel(_number(stored), epoch, is_duration)
+    except (OverflowError, ValueError):
+        return "#VALUE!"
 
 
 def _too_large(path: Path) -> InputError:
