@@ -24,6 +24,8 @@ _QUOTED = re.compile(r"""(?<!\w)["'`](?:.*["'`](?!\w)|.*)""")
 _COLUMN_NAMED = re.compile(r"""(?:column|Field|failed:) (?:["'`]?\w+["'`]?\.)*["'`]?(\w+)""")
 _WORD = re.compile(r"\w+")
 _IN_A_FILE = ("sqlite", "duckdb")
+_VIEWS = frozenset([memoryview, bytearray])
+"""Some drivers give a binary cell as one of these."""
 
 
 class Database:
@@ -46,9 +48,8 @@ class Database:
         self.file = Path(path).resolve() if in_a_file and not self._in_memory else None
         if in_a_file and self._url.host:
             raise self._no_file("it names no file")
-        if (
-            self._backend == "sqlite"
-        ):  # DuckDB in memory is of use for reading, as its queries can name files.
+        # DuckDB in memory is of use for reading, as its queries can name files.
+        if self._backend == "sqlite":
             self.check_lasts()
         try:
             # For SQLite there is one connection, which reading and writing can share.
@@ -116,7 +117,8 @@ class Database:
             def records() -> Iterator[Record]:
                 with explaining():
                     for number, row in enumerate(result, 1):
-                        yield number, dict(zip(names, map(_plain, row), strict=True))
+                        cells = row if _VIEWS.isdisjoint(map(type, row)) else map(_plain, row)
+                        yield number, dict(zip(names, cells, strict=True))
                     connection.rollback()  # Its locks would bar a change to a table that it has read.
 
             with closing(result):
@@ -161,8 +163,7 @@ def _without_cells(message: str, known: str) -> str:
 
 
 def _plain(cell: Any) -> Any:
-    """Some drivers give a binary cell as a view of their own memory, or as a bytearray."""
-    return bytes(cell) if isinstance(cell, memoryview | bytearray) else cell
+    return bytes(cell) if type(cell) in _VIEWS else cell
 
 
 def _text_or_bytes(cell: bytes) -> str | bytes:

@@ -13,6 +13,7 @@ from sqlalchemy.schema import CreateColumn, ExecutableDDLElement
 from sqlalchemy.sql.functions import FunctionElement
 
 _MYSQL = ("mysql", "mariadb")
+_WITHOUT_TRANSACTIONS = ("MyISAM", "Aria", "MEMORY", "ARCHIVE", "CSV")
 
 # MySQL's TEXT and BLOB hold only 64 KB, and SQL Server cannot compare its NTEXT or IMAGE.
 LONG_TEXT = sa.UnicodeText().with_variant(mysql.LONGTEXT(), *_MYSQL).with_variant(mssql.NVARCHAR(), "mssql")
@@ -76,13 +77,7 @@ def has_transactions(connection: sa.Connection, name: str, schema: str | None) -
     if connection.dialect.name not in _MYSQL:
         return True
     options = sa.inspect(connection).get_table_options(name, schema)
-    return options.get(f"{connection.dialect.name}_engine") not in (
-        "MyISAM",
-        "Aria",
-        "MEMORY",
-        "ARCHIVE",
-        "CSV",
-    )
+    return options.get(f"{connection.dialect.name}_engine") not in _WITHOUT_TRANSACTIONS
 
 
 def unless_locked(connection: sa.Connection, change: Callable[[], object]) -> None:

@@ -13,14 +13,13 @@ from clinrex.data.columns import date_column as find_dates
 from clinrex.data.joining import Piece, line_number, whole
 from clinrex.data.options import Options, as_names
 from clinrex.data.tables.cells import NULLS
+from clinrex.data.tables.columnar import arrow_type
 from clinrex.data.tables.table import header_of
 from clinrex.errors import InputError
 from clinrex.text.records import Note
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame
-
-_ARROW = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
 def apply(
@@ -75,7 +74,7 @@ def apply(
     sent = sent.toDF(*(f"_{at}" for at in range(len(columns))))
     schema = StructType(sent.schema.fields[1:])
     for name, kind in list(layout.columns.items())[len(copied) :]:
-        schema.add(name, from_arrow_type(_ARROW[kind]))
+        schema.add(name, from_arrow_type(arrow_type(kind)))
     work = partial(_results, pickle.dumps(ResultLayout(listed, all_notes=all_notes)), options)
     return sent.mapInArrow(work, schema).toDF(*layout.columns)
 
@@ -148,7 +147,7 @@ def _results(pickled: bytes, options: Options, batches: Iterable[pa.RecordBatch]
             positions, *cells = zip(*rows, strict=True)
             results = batch.remove_column(0).take(list(map(int, positions)))
             for (name, kind), its in zip(columns, cells, strict=True):
-                results = results.append_column(name, pa.array(its, _ARROW[kind]))
+                results = results.append_column(name, pa.array(its, arrow_type(kind)))
             yield results
 
 

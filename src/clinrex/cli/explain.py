@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from clinrex.cli.inputs import add_models_option
+from clinrex.data.contents import BOM, MOST_LINE, decoded, read_text
 from clinrex.data.options import Options
-from clinrex.data.paths import BOM, MOST_LINE, decoded, read_text
 
 EXAMPLES = """\
   clinrex explain -m mets.json "Predicted 9 METs, reached 7 METs."

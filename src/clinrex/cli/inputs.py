@@ -65,7 +65,7 @@ def reading_options(args: Namespace) -> dict[str, Any]:
 
 def query_from(args: Namespace) -> str | None:
     """What --query gives: the SQL itself, or a .sql file that holds it."""
-    from clinrex.data.paths import BOM, read_text
+    from clinrex.data.contents import BOM, read_text
 
     if args.query and args.query.lower().endswith(".sql"):
         return read_text(Path(args.query), args.encoding).removeprefix(BOM)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from clinrex.data.annotations import inline
+from clinrex.data.contents import has_surrogate, read_bytes, size_of
 from clinrex.data.options import Options
-from clinrex.data.paths import has_surrogate, read_bytes, size_of
 from clinrex.data.tables.append import append_rows
 from clinrex.data.tables.cells import as_name, as_text, restored
 from clinrex.data.tables.opening import open_table

@@ -10,20 +10,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from clinrex.data.columns import checked
-from clinrex.data.paths import (
-    BOM,
-    MOST_LINE,
-    File,
-    decoded,
-    in_order,
-    is_note_file,
-    is_stray,
-    opened,
-    read_bytes,
-    size_of,
-    stem_of,
-    storable,
-)
+from clinrex.data.contents import BOM, MOST_LINE, decoded, opened, read_bytes, size_of, storable
+from clinrex.data.paths import File, in_order, is_note_file, is_stray, stem_of
 from clinrex.data.text_tables import has_header
 from clinrex.errors import InputError
 

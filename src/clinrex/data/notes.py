@@ -7,10 +7,11 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from clinrex.data.columns import Columns, date_column
+from clinrex.data.contents import size_of
 from clinrex.data.documents import NoteFile, documents_in
 from clinrex.data.joining import Joiner, Piece, Whole, refuse_restarts
 from clinrex.data.options import Options
-from clinrex.data.paths import File, Paths, find_files, size_of, stem_of
+from clinrex.data.paths import File, Paths, find_files, stem_of
 from clinrex.data.tables.cells import as_id, as_text
 from clinrex.data.tables.opening import JSON_FORMATS, open_table
 from clinrex.data.tables.table import PAGE_BYTES, Page, Table, inner, keys_of, listed

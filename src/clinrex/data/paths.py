@@ -1,19 +1,17 @@
-"""Finding and opening input files: globs, folders, gzip, encodings, and the limits on their size."""
+"""Finds the input files that paths, globs and folders stand for, and the format of each."""
 
 import glob
-import gzip
-import io
 import logging
 import os
 import re
-import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import filterfalse, takewhile
 from pathlib import Path, PurePath
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from clinrex.data.contents import opened, unreadable
 from clinrex.data.labels_file import is_labels_file
 from clinrex.data.options import STORED_FORMATS
 from clinrex.data.text_tables import HEAD_BYTES, is_table
@@ -23,14 +21,7 @@ from clinrex.files import as_written
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 
-MOST_LINE = 64 << 20
-"""The longest line or cell: room for the longest note with every character escaped."""
-MOST_WHOLE = 512 << 20
-"""The most bytes, once unpacked, of a file that cannot be streamed."""
-
 EHOST_ENDING = ".knowtator.xml"
-BOM = "\ufeff"
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 _LITTER = re.compile(
     r"\.|~\$|_SUCCESS|_temporary|__MACOSX|(?i:thumbs\.db|desktop\.ini)$|.*\.(resume|partial)$"
@@ -42,7 +33,6 @@ _PATH_START = re.compile(r"[A-Za-z]:[\\/]|\\\\|(~|\.\.?)?/\S|\.\.?\\")
 _PATH_END = re.compile(r"(?i)\.(xls[bx]?|ods|doc|dat|xml|md|gz|\*)\Z|[\\/]\*+\Z")
 _ONE_WORD = re.compile(r"[\w.*?\[\]\\/-]+")
 _LONGEST_PATH = 1024
-_WIDE = re.compile(r"(?:[^\0]\0){3}")
 _SNIFFED = 3
 """Of many .txt files, the first few say whether they are notes or the parts of a table."""
 
@@ -67,6 +57,11 @@ class File(NamedTuple):
     name: str
     format: str
 
+    @property
+    def table_format(self) -> str:
+        """Where only a table will do, a .txt file is one, whatever it looks like."""
+        return "csv" if self.format == "text" and is_text_file(self.path) else self.format
+
 
 def format_of(path: PurePath) -> str | None:
     """The format that a file's extension stands for.
@@ -75,7 +70,10 @@ def format_of(path: PurePath) -> str | None:
     'csv'
     """
     name = path.name.lower()
-    return "ehost" if name.endswith(EHOST_ENDING) else _FORMATS.get(Path(name.removesuffix(".gz")).suffix)
+    if name.endswith(EHOST_ENDING):
+        return "ehost"
+    name = name.removesuffix(".gz")
+    return _FORMATS.get(name[name.rfind(".") :])
 
 
 def is_text_file(path: PurePath) -> bool:
@@ -188,9 +186,9 @@ def _inside(folder: Path, format: str | None, first: Sequence[str]) -> list[Path
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = filterfalse(_LITTER.match, folders)
         for name in filterfalse(_LITTER.match, names):
-            by_format["readme" if _README.fullmatch(name) else format_of(Path(name))].append(
-                Path(parent, name)
-            )
+            if not _README.fullmatch(name):
+                path = Path(parent, name)
+                by_format[format_of(path)].append(path)
     texts, tables = by_format["text"], [file for each in STORED_FORMATS for file in by_format[each]]
     # A report or a zip file beside tables is a stray, while a list of patients may lie beside many documents.
     if texts or format == "text" or len(by_format["document"]) > len(tables):
@@ -220,14 +218,6 @@ def _inside(folder: Path, format: str | None, first: Sequence[str]) -> list[Path
     return sorted(chosen, key=in_order)
 
 
-def size_of(path: Path) -> int:
-    """0 for a file that cannot be read, which is reported when its turn comes."""
-    try:
-        return path.stat().st_size
-    except OSError:
-        return 0
-
-
 def in_order(path: PurePath) -> tuple[list[Any], str]:
     """Note 2 before note 10, the same on every system."""
     parts = re.split("([0-9]+)", path.as_posix())
@@ -244,91 +234,3 @@ def _known_format(path: Path) -> str:
     if path.suffix.lower() in (".doc", ".odt", ".pages"):
         raise InputError(f"{path}: this kind of document is not read. Save it as .docx.")
     raise InputError(f"{path}: its extension does not say what it is. Pass --format, such as --format csv.")
-
-
-def unreadable(path: Path, error: OSError) -> InputError:
-    return InputError(
-        f"{path}: cannot be read ({error.strerror}). Check its permissions, and close it in other programs."
-    )
-
-
-def empty(path: Path) -> InputError:
-    return InputError(f"{path}: is empty. Export it again.")
-
-
-def not_encoded(encoding: str) -> str:
-    return (
-        f"has bytes that are not {encoding}. Pass --encoding: Windows programs write cp1252 or utf-16 "
-        "(utf-16-le, if the file has no byte-order mark)."
-    )
-
-
-def is_wide(text: str) -> bool:
-    """Whether UTF-16 was read a byte at a time, which raises no error, but puts a NUL by each letter."""
-    return bool(_WIDE.search(text, 0, 100))
-
-
-def has_surrogate(text: str) -> bool:
-    """Whether a text has undecoded bytes or half an emoji. Much quicker than a regex."""
-    try:
-        text.encode()
-    except UnicodeError:
-        return True
-    return False
-
-
-def storable(text: str) -> str:
-    """The text with U+FFFD for each half of an emoji, which UTF-8 cannot hold."""
-    return _SURROGATE.sub("\ufffd", text) if has_surrogate(text) else text
-
-
-def is_packed(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
-
-
-@contextmanager
-def opened(path: Path, encoding: str | None = None) -> Iterator[tuple[Any, IO[bytes]]]:
-    """A file's contents, unpacked, and the file on disk, whose position says how far reading has got.
-
-    With an encoding the contents are text. Bad bytes pass as surrogates, to spoil one record and not the run.
-    """
-    try:
-        with path.open("rb") as disk, gzip.GzipFile(fileobj=disk) if is_packed(path) else disk as stream:
-            if not encoding:
-                yield stream, disk
-                return
-            with io.TextIOWrapper(stream, encoding, "surrogateescape", newline="") as text:
-                yield text, disk
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{path}: is cut short, damaged or not gzip. Copy or export it again.") from None
-    except UnicodeError:
-        raise InputError(f"{path}: {not_encoded(str(encoding))}") from None
-    except OSError as error:
-        raise unreadable(path, error) from None
-
-
-def read_bytes(path: Path, most: int = MOST_WHOLE) -> bytes:
-    parts: list[bytes] = []
-    with opened(path) as (stream, _):
-        # In pieces, as one read would reserve the whole limit.
-        while len(parts) << 20 <= most and (part := stream.read(1 << 20)):
-            parts.append(part)
-    if sum(map(len, parts)) > most:
-        raise InputError(f"{path}: is over the limit of {most >> 20} MB for such a file. Split it.")
-    return b"".join(parts)
-
-
-def read_text(path: Path, encoding: str, most: int = MOST_LINE) -> str:
-    """A whole file, with its line ends as they are."""
-    return decoded(read_bytes(path, most), encoding, str(path))
-
-
-def decoded(content: bytes, encoding: str, name: str) -> str:
-    try:
-        text = content.decode(encoding)
-    except UnicodeError as error:
-        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"{name} line {line}: {not_encoded(encoding)}") from None
-    if is_wide(text):
-        raise InputError(f"{name}: {not_encoded(encoding)}")
-    return text

@@ -5,7 +5,7 @@ from typing import Any
 
 from clinrex.data.notes import read_blocks
 from clinrex.data.options import Kind, Options, as_names
-from clinrex.data.paths import find_files, is_text_file
+from clinrex.data.paths import find_files
 from clinrex.data.tables.cells import restored
 from clinrex.data.tables.opening import given_table, open_table
 from clinrex.data.tables.table import Row
@@ -62,9 +62,8 @@ def read_rows(source: Any, **options: Any) -> Iterator[Row]:
         yield from table.rows()
         return
     for file in find_files(source, chosen.format):
-        format = "csv" if is_text_file(file.path) and file.format == "text" else file.format
-        defused = format in ("csv", "tsv")
-        for row in open_table(file.path, format, chosen).rows():
+        defused = file.table_format in ("csv", "tsv")
+        for row in open_table(file.path, file.table_format, chosen).rows():
             for name, cell in row.items():
                 if cell == "":
                     row[name] = None

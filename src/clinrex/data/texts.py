@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from clinrex.data.paths import may_be_path, storable
+from clinrex.data.contents import storable
+from clinrex.data.paths import may_be_path
 from clinrex.data.tables.columnar import plain
 from clinrex.data.tables.opening import given_table
 from clinrex.data.tables.table import Record, Table, keys_of, paged

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clinrex.arrays import Array
+from clinrex.data.contents import opened, size_of
 from clinrex.data.options import Options
-from clinrex.data.paths import find_files, is_text_file, opened, size_of
+from clinrex.data.paths import find_files
 from clinrex.data.tables import columnar
 from clinrex.data.tables.cells import as_text, restored
 from clinrex.data.tables.opening import open_table
@@ -45,14 +46,13 @@ def batches_in(source: Any, options: Options) -> Iterator[Batch]:
         yield from _record_batches(source)
         return
     for file in find_files(source, options.format):
-        format = "csv" if is_text_file(file.path) and file.format == "text" else file.format
+        format = file.table_format
         table = open_table(file.path, format, options)
         if format == "parquet":
             yield from _parquet_batches(table, file.path)
         elif format in ("csv", "tsv"):
-            yield from map(
-                _restored, _csv_batches(table, file.path, "\t" if format == "tsv" else ",", options)
-            )
+            separator = "\t" if format == "tsv" else ","
+            yield from map(_restored, _csv_batches(table, file.path, separator, options))
         else:
             yield from _record_batches(table)
 

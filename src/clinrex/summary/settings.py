@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from clinrex.data.paths import BOM, read_text
+from clinrex.data.contents import BOM, read_text
 from clinrex.data.tables.cells import column_key
 from clinrex.errors import InputError, within
 from clinrex.summary.bands import Bands

@@ -8,8 +8,9 @@ from clinrex.data.annotations import blanks
 from clinrex.data.annotations.links import Relation, with_marks
 from clinrex.data.annotations.offsets import Annotation, placed_marks
 from clinrex.data.annotations.standoff import Attribute, as_wanted
+from clinrex.data.contents import BOM, read_text
 from clinrex.data.options import Options
-from clinrex.data.paths import BOM, File, read_text, stem_of
+from clinrex.data.paths import File, stem_of
 from clinrex.data.remarks import Remarks
 from clinrex.errors import InputError
 from clinrex.text.records import Example

@@ -12,8 +12,9 @@ from clinrex.data.annotations import blanks
 from clinrex.data.annotations.links import Relation, with_marks
 from clinrex.data.annotations.offsets import Annotation, Counting, as_offset, placed_marks
 from clinrex.data.annotations.standoff import Attribute, as_wanted
+from clinrex.data.contents import MOST_LINE, read_bytes, read_text
 from clinrex.data.options import Options
-from clinrex.data.paths import EHOST_ENDING, MOST_LINE, File, read_bytes, read_text, stem_of
+from clinrex.data.paths import EHOST_ENDING, File, stem_of
 from clinrex.data.remarks import Remarks
 from clinrex.errors import InputError
 from clinrex.text.records import Example

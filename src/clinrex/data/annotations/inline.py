@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from clinrex.data.annotations.offsets import Annotation, checked_spans
+from clinrex.data.contents import BOM, MOST_WHOLE, read_text
 from clinrex.data.documents import read_document
 from clinrex.data.options import Options
-from clinrex.data.paths import BOM, MOST_WHOLE, File, format_of, read_text, stem_of
+from clinrex.data.paths import File, format_of, stem_of
 from clinrex.data.remarks import Remarks
 from clinrex.text.records import Example, Span
 

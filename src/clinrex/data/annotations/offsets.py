@@ -7,7 +7,7 @@ from functools import cache
 from operator import and_
 from typing import Any, NamedTuple
 
-from clinrex.data.paths import BOM
+from clinrex.data.contents import BOM
 from clinrex.data.remarks import Remarks
 from clinrex.data.tables.cells import as_name
 from clinrex.errors import InputError

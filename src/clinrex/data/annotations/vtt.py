@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from clinrex.data.annotations.offsets import Annotation, Counting, as_offset, checked_spans
 from clinrex.data.annotations.standoff import Attribute, as_wanted
+from clinrex.data.contents import BOM, read_text
 from clinrex.data.options import Options
-from clinrex.data.paths import BOM, File, read_text, stem_of
+from clinrex.data.paths import File, stem_of
 from clinrex.data.remarks import Remarks
 from clinrex.errors import InputError
 from clinrex.text.records import Example, Span

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from clinrex.data.paths import BOM, read_bytes
-from clinrex.data.tables import jsonl
+from clinrex.data.contents import read_bytes
+from clinrex.data.tables import delimited, jsonl
 from clinrex.data.tables.cells import as_text, defused
 from clinrex.data.tables.table import HEADER_WITHIN
 from clinrex.data.tables.workbook_output import MOST_CELL, MOST_ROWS, escaped
@@ -34,19 +34,14 @@ def append_rows(path: Path, header: Sequence[str], rows: Sequence[Cells]) -> Non
             if format == "jsonl":
                 jsonl.write(out, list(rows[0]), [list(row.values()) for row in rows])
             else:
-                out.write(_delimited(path, content.decode().removeprefix(BOM), header, rows).encode())
+                out.write(_delimited(path, header, rows).encode())
 
 
-def _delimited(path: Path, content: str, header: Sequence[str], rows: Sequence[Cells]) -> str:
-    """The rows, with the separator that the file was last saved with."""
-    for separator in ",;\t|":
-        head = islice(csv.reader(io.StringIO(content, newline=""), delimiter=separator), HEADER_WITHIN)
-        if any([cell.lstrip() for cell in row] == [name.lstrip() for name in header] for row in head):
-            lines = io.StringIO()
-            cells = ([defused(as_text(row.get(name)) or "") for name in header] for row in rows)
-            csv.writer(lines, delimiter=separator).writerows(cells)
-            return lines.getvalue()
-    raise InputError(f"{path}: its separator cannot be told. Save it as .xlsx, and add to that.")
+def _delimited(path: Path, header: Sequence[str], rows: Sequence[Cells]) -> str:
+    lines = io.StringIO()
+    cells = ([defused(as_text(row.get(name)) or "") for name in header] for row in rows)
+    csv.writer(lines, delimiter=delimited.separator_of(path)).writerows(cells)
+    return lines.getvalue()
 
 
 def _to_parquet(out: IO[bytes], path: Path, rows: Sequence[Cells]) -> None:

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from clinrex.data.paths import opened, storable
+from clinrex.data.contents import opened, storable
 from clinrex.data.tables.table import PAGE_BYTES, Page, Record, Table
 from clinrex.errors import InputError
 
@@ -82,12 +82,17 @@ def _storable(cells: list[Any]) -> list[Any]:
     return [storable(cell) if isinstance(cell, str) else cell for cell in cells]
 
 
+def arrow_type(kind: type) -> Any:
+    import pyarrow as pa
+
+    return {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}[kind]
+
+
 def write(out: IO[bytes], columns: Mapping[str, type], rows: Iterable[Sequence[Any]]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    types = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
-    schema = pa.schema([(name, types[kind]) for name, kind in columns.items()])
+    schema = pa.schema([(name, arrow_type(kind)) for name, kind in columns.items()])
     rows = iter(rows)
     with pq.ParquetWriter(out, schema) as writer:
         while group := list(islice(rows, _GROUP_ROWS)):

@@ -11,17 +11,9 @@ from pathlib import Path
 from statistics import median_low
 from typing import IO, Any, NamedTuple
 
+from clinrex.data.contents import BOM, MOST_LINE, empty, has_surrogate, is_wide, not_encoded, opened
 from clinrex.data.options import Options
-from clinrex.data.paths import (
-    BOM,
-    MOST_LINE,
-    empty,
-    has_surrogate,
-    is_text_file,
-    is_wide,
-    not_encoded,
-    opened,
-)
+from clinrex.data.paths import is_text_file
 from clinrex.data.tables import paging
 from clinrex.data.tables.cells import defused
 from clinrex.data.tables.quoting import SWALLOWED, swallows_rows
@@ -52,12 +44,7 @@ class _Layout(NamedTuple):
 
 def table(path: Path, options: Options, ragged: bool = False) -> Table:
     """`ragged` lets a row leave out cells after its note, as people and Excel do where nothing was typed."""
-    with opened(path, options.encoding) as (stream, _):
-        head = stream.read(_HEAD).removeprefix(BOM)
-    if not head.strip():
-        raise empty(path)
-    if is_wide(head):
-        raise InputError(f"{path}: {not_encoded(options.encoding)}")
+    head = _head(path, options)
     layout = (_named_layout if options.columns else _layout)(path, head, options)
     body = "".join(islice(io.StringIO(head, newline=""), layout.lines, None))
     for number, row in _rows(layout, body.encode("utf-8", "surrogateescape"), layout.lines + 1):
@@ -76,6 +63,11 @@ def table(path: Path, options: Options, ragged: bool = False) -> Table:
     return found
 
 
+def separator_of(path: Path) -> str:
+    """The one that a file with a header was last saved with."""
+    return _layout(path, _head(path, Options()), Options()).separator
+
+
 def write(
     out: IO[bytes], columns: Sequence[str], rows: Iterable[Sequence[Any]], separator: str = ","
 ) -> None:
@@ -86,6 +78,16 @@ def write(
         [defused(cell) if isinstance(cell, str) and not cell[:1].isalnum() else cell for cell in row]
         for row in rows
     )
+
+
+def _head(path: Path, options: Options) -> str:
+    with opened(path, options.encoding) as (stream, _):
+        head = stream.read(_HEAD).removeprefix(BOM)
+    if not head.strip():
+        raise empty(path)
+    if is_wide(head):
+        raise InputError(f"{path}: {not_encoded(options.encoding)}")
+    return head
 
 
 def _reader(lines: Iterable[str], separator: str, quoting: str | None, **dialect: Any) -> Any:

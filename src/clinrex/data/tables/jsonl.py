@@ -11,8 +11,8 @@ from typing import IO, Any
 
 import msgspec
 
+from clinrex.data.contents import BOM, MOST_WHOLE, empty, is_wide, not_encoded, read_text, storable
 from clinrex.data.options import Options
-from clinrex.data.paths import BOM, MOST_WHOLE, empty, is_wide, not_encoded, read_text, storable
 from clinrex.data.tables import paging
 from clinrex.data.tables.table import Record, Table, keys_of, listed
 from clinrex.errors import InputError

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clinrex.data.contents import MOST_LINE, is_packed, opened
 from clinrex.data.options import Options
-from clinrex.data.paths import MOST_LINE, is_packed, opened
 from clinrex.data.tables.table import PAGE_BYTES, Page, Record
 from clinrex.errors import InputError
 

@@ -21,7 +21,7 @@ from openpyxl.utils.datetime import from_excel, from_ISO8601
 from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
-from clinrex.data.paths import MOST_WHOLE, empty, opened, storable
+from clinrex.data.contents import MOST_WHOLE, empty, opened, storable
 from clinrex.data.tables.cells import as_name, as_text
 from clinrex.errors import InputError
 

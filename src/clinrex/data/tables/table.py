@@ -158,7 +158,7 @@ def paged(records: Iterable[Record], position: Callable[[], int]) -> Iterator[Pa
     for record in records:
         page.append(record)
         if isinstance(record[1], dict):
-            characters += sum(len(cell) for cell in record[1].values() if isinstance(cell, str | bytes))
+            characters += sum(map(length_hint, record[1].values()))
         if characters >= PAGE_BYTES or len(page) >= PAGE_RECORDS:
             yield Page(position() - done, len(page), partial(list, page))
             page, characters, done = [], 0, position()

@@ -4,8 +4,8 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from clinrex.data.contents import empty
 from clinrex.data.options import Options
-from clinrex.data.paths import empty
 from clinrex.data.tables.cells import as_name, as_text, key_of
 from clinrex.data.tables.table import (
     HEADER_WITHIN,

@@ -29,6 +29,7 @@ _WIDEST_SHORT = 40
 _WRAPPED = 90
 """A longer text is wrapped in a column this wide, so that a reviewer can read it."""
 _ROWS_AT_ONCE = 2_000
+_PACKING_LEVEL = 3
 _NOT_FOR_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
@@ -64,12 +65,15 @@ def write(out: IO[bytes], sheets: Iterable[OutSheet], path: Path) -> None:
                 rows_of[f"xl/worksheets/sheet{number}.xml"] = spool
                 height, widths = _spool_rows(spool, part, path)
                 _frame_sheet(book.add_worksheet(part.name), height, widths, wrapped)
-        with zipfile.ZipFile(frame) as framed, zipfile.ZipFile(out, "w") as filled:
-            for member in framed.infolist():
-                if member.filename in rows_of:
-                    _put_sheet(filled, member, framed.read(member), rows_of[member.filename])
+        with (
+            zipfile.ZipFile(frame) as framed,
+            zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=_PACKING_LEVEL) as filled,
+        ):
+            for name in framed.namelist():
+                if name in rows_of:
+                    _put_sheet(filled, name, framed.read(name), rows_of[name])
                 else:
-                    filled.writestr(member, framed.read(member))
+                    filled.writestr(name, framed.read(name))
 
 
 def _in_parts(sheet: OutSheet, path: Path) -> Iterator[OutSheet]:
@@ -147,11 +151,12 @@ def _frame_sheet(sheet: Any, height: int, widths: Sequence[int], wrapped: Any) -
         sheet.set_column(at, at, width)
 
 
-def _put_sheet(archive: zipfile.ZipFile, member: zipfile.ZipInfo, frame: bytes, rows: IO[bytes]) -> None:
+def _put_sheet(archive: zipfile.ZipFile, name: str, frame: bytes, rows: IO[bytes]) -> None:
     before, after = re.split(b"(?<=<sheetData>).*(?=</sheetData>)", frame)
-    member.file_size = len(before) + rows.tell() + len(after)  # It says whether ZIP64 is needed.
+    # Not every spreadsheet reads ZIP64, so it is kept for sheets that need it.
+    is_huge = len(frame) + rows.tell() > zipfile.ZIP64_LIMIT
     rows.seek(0)
-    with archive.open(member, "w") as xml:
+    with archive.open(name, "w", force_zip64=is_huge) as xml:
         xml.write(before)
         shutil.copyfileobj(rows, xml)
         xml.write(after)

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
 
-from clinrex.data.paths import PathLike, format_of, is_packed
+from clinrex.data.contents import is_packed
+from clinrex.data.paths import PathLike, format_of
 from clinrex.data.tables import columnar, delimited, jsonl, workbook_output
 from clinrex.errors import InputError
 from clinrex.files import replacing
