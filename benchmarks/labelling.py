@@ -24,8 +24,9 @@ from statistics import mean, median
 from urllib.parse import urlsplit
 
 import clinrex
+from clinrex.curation.items import in_words
 from clinrex.curation.labelling.active_learning import Labelling
-from clinrex.curation.labelling.items import ItemsToLabel, in_words
+from clinrex.curation.labelling.templates import ItemsToLabel
 from clinrex.data.labels_file import LabelsFile, Task
 from clinrex.evaluation import evaluate
 from clinrex.learning.folds import deal_folds

@@ -128,6 +128,7 @@ def test_the_order_does_not_betray_the_stratum(tmp_path):
         (ROWS, NOTES[1:], "n0 is in the results but not in the notes"),
         (ROWS, [Note("9 METs", "n0"), *NOTES[1:]], "n0 has other text at 0-1"),
         (ROWS, [Note("7 days", "n0"), *NOTES[1:]], "n0 has no keyword near"),
+        (ROWS[:3], NOTES[:40], r"finds a value in note n\d+, which the results lack"),
         (ROWS, [NOTES[0], *NOTES], "two notes have the id n0"),
         ([ROWS[0] | {"model": "mets@0"}], NOTES, "no row of model@"),
         ([{"id": "n0", "value": 7}], NOTES, "row 1 of the results lacks"),

@@ -2,6 +2,8 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
+from itertools import permutations
 
 import pytest
 from hypothesis import given
@@ -10,10 +12,11 @@ from hypothesis import strategies as st
 import clinrex
 from clinrex import demo
 from clinrex.cli.main import main
+from clinrex.curation.items import answer_of, items_of, with_windows
 from clinrex.curation.labelling.active_learning import BLIND_EVERY, Labelling
 from clinrex.curation.labelling.advice import outlook
-from clinrex.curation.labelling.items import ItemsToLabel, answer_of, items_of, with_windows
 from clinrex.curation.labelling.retrain import Plan
+from clinrex.curation.labelling.templates import ItemsToLabel
 from clinrex.data.labels_file import Entry, LabelsFile, Task
 from clinrex.errors import InputError
 from clinrex.evaluation import Estimate, evaluate
@@ -233,3 +236,31 @@ def test_a_window_keeps_its_heading_and_the_start_of_its_sentence(tmp_path, shee
         == 0
     )
     assert clinrex.read_examples(tmp_path / sheet)[0].above == saved.above
+
+
+@pytest.mark.parametrize("windows", [*permutations(["daily tobacco user", "heavy cigar habit"])])
+def test_the_order_goes_by_the_models_doubt_once_it_has_read_the_words_above_a_window(tmp_path, windows):
+    model = replace(clinrex.load("smoking"), window=1)
+    task = Task("classifier", model.labels, model.keywords, 1)
+    texts = [f"Her brother is one with a {windows[0]}", f"She is one with a {windows[1]}"]
+    assert model.classify(texts[0]).confidence < model.classify(texts[1]).confidence
+    notes = ItemsToLabel(map(Note, texts), task)
+    assert Labelling(LabelsFile(tmp_path / "labels.jsonl", task), notes, model).offer.item.text == windows[0]
+
+
+def test_an_answer_is_not_copied_to_the_same_words_under_another_heading(tmp_path):
+    headings = {"a": "ASSESSMENT", "b": "FAMILY HISTORY"}
+    notes = [
+        Note(f"{headings[name[0]]}:\nSeen. Then reached 7 METs", name) for name in ("a1", "a2", "b1", "b2")
+    ]
+    labelling = session(tmp_path, notes, Task("extractor", ("mets",), ("mets",), 2))
+    labelling.answer(())
+    assert {each.note for each in clinrex.read_examples(labelling.file.path)} in ({"a1", "a2"}, {"b1", "b2"})
+
+
+def test_each_window_of_a_note_to_classify_is_read_under_its_own_heading():
+    model = replace(clinrex.load("smoking"), window=2)
+    text = "FAMILY HISTORY: Gout, flu, nicotine use, acne, stroke.\nHABITS: Runs. Naps well. Smokes daily."
+    ((_, (item,)),) = items_of([Note(text)], Task("classifier", model.labels, model.keywords, 2))
+    assert len(item.windows) == 2
+    assert model.results([item.unanswered("classifier")])[0].label == model.classify(text).label == "current"

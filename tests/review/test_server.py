@@ -16,7 +16,7 @@ import clinrex
 from clinrex import demo
 from clinrex.cli.main import main
 from clinrex.curation.labelling.active_learning import Labelling
-from clinrex.curation.labelling.items import ItemsToLabel
+from clinrex.curation.labelling.templates import ItemsToLabel
 from clinrex.data.labels_file import LabelsFile, Task
 from clinrex.review.server import Server
 from clinrex.text.markup.plain import plain

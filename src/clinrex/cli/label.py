@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from clinrex.cli.inputs import add_input_options, reading_options
 from clinrex.errors import InputError
 from clinrex.files import as_written
-from clinrex.text.keywords import DEFAULT_WINDOW, as_keywords
+from clinrex.text.keywords import DEFAULT_WINDOW
 from clinrex.text.records import Note
 
 if TYPE_CHECKING:
-    from clinrex.curation.labelling.session import Session
+    from clinrex.curation.session import Session
     from clinrex.data.labels_file import Task
     from clinrex.models.store import TrainedModel
 
@@ -80,7 +80,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.output == "-":
         raise InputError("-o: answers are saved as they are given, so they need a file. Name one.")
-    if args.results is None and args.models is None and args.sample is None:
+    if args.results is None and args.models is None and args.sample is None and not args.revisit:
         _label(args)
     else:
         _audit(args)
@@ -88,8 +88,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _label(args: argparse.Namespace) -> None:
     from clinrex.curation.labelling.active_learning import Labelling
-    from clinrex.curation.labelling.items import ItemsToLabel
     from clinrex.curation.labelling.resuming import check_patients
+    from clinrex.curation.labelling.templates import ItemsToLabel
     from clinrex.data.labels_file import LabelsFile, begun_with
     from clinrex.review.learner import learning
 
@@ -129,13 +129,13 @@ def _starting_model(args: argparse.Namespace, begun: "Task | None") -> "TrainedM
 
 def _task(args: argparse.Namespace, begun: "Task | None", start: "TrainedModel | None") -> "Task":
     """What the options say. Those left out are as the labels file has them or, failing that, `--from`."""
+    from clinrex.curation.items import windows_from
     from clinrex.data.labels import spellings
     from clinrex.data.labels_file import Task
     from clinrex.data.options import Kind
 
     before = begun or start
-    keywords = before.keywords if before and args.keywords is None else as_keywords(args.keywords)
-    window = (before.window if before else DEFAULT_WINDOW) if args.window is None else args.window
+    keywords, window = windows_from(before, args.keywords, args.window)
     kind: Kind = "extractor" if args.classes is None else "classifier"
     given = list(filter(None, map(str.strip, (args.label or args.classes or "").split(","))))
     if before and args.label is None and args.classes is None:

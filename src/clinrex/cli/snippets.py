@@ -33,17 +33,16 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from clinrex.curation.items import windows_from
     from clinrex.curation.snippets import Cutter
     from clinrex.data.notes import note_files
     from clinrex.data.read import is_labelled, read_notes
     from clinrex.data.tables.write import format_to_write
     from clinrex.files import check_apart
     from clinrex.models.store import load
-    from clinrex.text.keywords import DEFAULT_WINDOW, as_keywords
 
     start = load(args.model) if args.model else None
-    keywords = start.keywords if start and args.keywords is None else as_keywords(args.keywords)
-    window = (start.window if start else DEFAULT_WINDOW) if args.window is None else args.window
+    keywords, window = windows_from(start, args.keywords, args.window)
     args.per_note = args.per_note or (start is not None and start.kind == "classifier")
     if not keywords:
         raise InputError("give at least one word in --keywords, or with --from a model that has keywords.")

@@ -15,7 +15,7 @@ from clinrex.learning.options import BASES, METHODS, combined, options_of
 from clinrex.text.records import Example
 
 if TYPE_CHECKING:
-    from clinrex import Classifier, Extractor
+    from clinrex.evaluation.scoring import Estimator
     from clinrex.models.store import TrainedModel
 
 
@@ -69,22 +69,20 @@ def starting_model(args: argparse.Namespace) -> "TrainedModel | None":
 
 def training_from(
     args: argparse.Namespace, start: "TrainedModel | None"
-) -> tuple["Extractor | Classifier", list[Example]]:
+) -> tuple["Estimator", list[Example]]:
     """The estimator and its examples. Options that are not given come from `--from` or a labels file."""
-    import clinrex
+    from clinrex.evaluation.scoring import estimator_for
     from clinrex.learning.typed_ratios import with_halves_marked
     from clinrex.models.extractor import ExtractorModel
 
     inherited = labelled_windows(args) if start is None else options_of(start)
     options = combined(args.kind, vars(args), inherited)
     examples = examples_from(args, args.kind)
-    if args.kind == "classifier":
-        return clinrex.Classifier(**options), examples
-    if args.value_column and not options.get("label"):
+    if args.kind == "extractor" and args.value_column and not options.get("label"):
         if not isinstance(start, ExtractorModel):
             options["label"] = args.value_column
         elif len(start.cards) == 1 or label_of_column(args, start):
             options["label"] = label_of_column(args, start) or start.labels[0]
         else:
             examples = with_halves_marked(start, examples)
-    return clinrex.Extractor(**options), examples
+    return estimator_for(args.kind, **options), examples

@@ -8,19 +8,19 @@ from typing import Any
 from clinrex.batch.rows import as_models
 from clinrex.curation.doubts import doubts
 from clinrex.curation.faults import Case, Fault, difference, faults, is_inside, typed_one_way
+from clinrex.curation.items import windows_from, with_windows
 from clinrex.curation.keywords import suggest
-from clinrex.curation.labelling.items import with_windows
 from clinrex.data.inputs import as_examples
 from clinrex.data.labels import label_key, only
 from clinrex.data.read import read_examples
 from clinrex.data.tables.write import write_rows
 from clinrex.errors import InputError
 from clinrex.evaluation import Agreement, agreement, printing
+from clinrex.evaluation.scoring import Estimator, estimator_for
 from clinrex.learning.options import MOST_ACCURATE_RULES
 from clinrex.learning.typed_values import typed_places
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.scaling import Limits, rescaled
-from clinrex.text.keywords import DEFAULT_WINDOW, as_keywords
 from clinrex.text.records import Example, Note
 from clinrex.text.scales import NO_SCALE, Scale
 
@@ -109,8 +109,7 @@ def check(
     that are not given, so that typed values are found in their notes just as training will find them.
     """
     start = None if start is None else as_models(start)[0]
-    keywords = start.keywords if start and keywords is None else as_keywords(keywords)
-    window = (start.window if start else DEFAULT_WINDOW) if window is None else window
+    keywords, window = windows_from(start, keywords, window)
     start = start if isinstance(start, ExtractorModel) else None
     scale = rescaled(start.cards[0].scale if start else NO_SCALE, unit, range, site_unit)
     of_values = {"start": start, "unit": unit, "range": range, "site_unit": site_unit}
@@ -121,7 +120,8 @@ def check(
     not_done = None
     if not quick:
         try:
-            findings.append(doubts(_estimator(examples, keywords, window, of_values), examples, scale))
+            estimator = _estimator(examples, of_values, keywords=keywords, window=window)
+            findings.append(doubts(estimator, examples, scale))
         except InputError as error:
             not_done = str(error)
     return Check(
@@ -162,16 +162,10 @@ def _labels(example: Example) -> list[str]:
     return [span.label for span in example.spans] or ["(typed values)" if example.typed else "(no value)"]
 
 
-def _estimator(
-    examples: Sequence[Example], keywords: tuple[str, ...], window: int, of_values: dict[str, Any]
-) -> Any:
+def _estimator(examples: Sequence[Example], of_values: dict[str, Any], **options: Any) -> Estimator:
     if all(each.label is not None for each in examples):
-        from clinrex.learning.classifier import Classifier
-
-        return Classifier(keywords=keywords, window=window)
-    from clinrex.learning.extractor import Extractor
-
-    return Extractor(keywords=keywords, window=window, max_rules=MOST_ACCURATE_RULES, **of_values)
+        return estimator_for("classifier", **options)
+    return estimator_for("extractor", **options, **of_values, max_rules=MOST_ACCURATE_RULES)
 
 
 def _disagreements(agreed: Agreement) -> Fault:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from clinrex.curation.labelling.items import with_windows
+from clinrex.curation.items import with_windows
 from clinrex.data.annotations.offsets import cuts_a_word
 from clinrex.data.inputs import some
 from clinrex.data.labels import labels_in, only

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from clinrex.curation import sheet
-from clinrex.curation.labelling.items import Item, in_words, items_of
+from clinrex.curation.items import Item, in_words, items_of
 from clinrex.data.inputs import places
 from clinrex.data.labels import was_asked
 from clinrex.data.labels_file import Task

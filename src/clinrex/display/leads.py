@@ -44,7 +44,11 @@ def extractor_lead(model: RuleSet, card: LabelSettings, voice: Voice) -> str:
 def classifier_lead(model: RuleSet, unspoken: Decision | None, voice: Voice) -> str:
     """`unspoken` is the answer where no rule holds, unless a base model gives that."""
     said = [f"The model gives a note one of {len(model.labels)} classes: {listed(model.labels)}."]
-    best = {label: _most_used(_leading(model, label), voice) for label in model.labels}
+    is_declared = any(rule.origin == "defined" for rule in model.rules)
+    otherwise = (
+        unspoken.label if unspoken and is_declared else None
+    )  # The last sentence says when it is given.
+    best = {label: _most_used(_leading(model, label), voice) for label in model.labels if label != otherwise}
     reasons = [f"{label} mainly when {clause}" for label, clause in best.items() if clause]
     if model.method == "fallback":
         said.append("Its rules are consulted only where the base model is unsure.")
@@ -67,9 +71,9 @@ def _learned(model: RuleSet, label: str) -> list[Rule]:
 
 
 def _leading(model: RuleSet, label: str) -> list[Rule]:
-    """Rules that may stand for a class. A declaration has no counts, and puts its main rule first."""
+    """Rules that may stand for a class. A declaration puts its main rule first."""
     rules = [rule for rule in _learned(model, label) if rule.points > 0]
-    return rules[:1] if all(rule.origin == "defined" and not rule.positives for rule in rules) else rules
+    return [rule for rule in rules if rule.origin == "defined"][:1] or rules
 
 
 def _own_rules(model: RuleSet, labels: Sequence[str]) -> list[str]:

@@ -74,6 +74,14 @@ def crossval(estimator: Estimator, examples: Any, folds: int = DEFAULT_FOLDS, se
     return scores_of([outcomes[at] for at in range(len(examples))], named, folds)
 
 
+def estimator_for(kind: str, **options: Any) -> Estimator:
+    if kind == "extractor":
+        return Extractor(**options)
+    from clinrex.learning.classifier import Classifier  # scikit-learn takes a second to import.
+
+    return Classifier(**options)
+
+
 def model_of(model: "TrainedModel | Estimator") -> TrainedModel:
     found = getattr(model, "model_", model)
     if not isinstance(found, TrainedModel):

@@ -7,9 +7,9 @@ import msgspec
 
 from clinrex.curation.audit.findings import Findings, methods
 from clinrex.curation.audit.session import Audit
+from clinrex.curation.items import Answer, Item, Links, answer_of
 from clinrex.curation.labelling.active_learning import Labelling
-from clinrex.curation.labelling.items import Answer, Item, Links, answer_of
-from clinrex.curation.labelling.session import Offer, Session
+from clinrex.curation.session import Offer, Session
 from clinrex.data.labels_file import NONE_OF_THESE, Entry
 from clinrex.errors import InputError
 from clinrex.text.keywords import hits

@@ -13,7 +13,7 @@ from flask import Flask, Response, abort, redirect, request
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
-from clinrex.curation.labelling.session import Session
+from clinrex.curation.session import Session
 from clinrex.errors import InputError, fault_report
 from clinrex.review.desk import Conflict, Desk, Sent
 

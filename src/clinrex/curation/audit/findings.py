@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from clinrex.curation.audit.session import Audit
+from clinrex.display.phrases import listed
 from clinrex.evaluation import Estimate, printing
 from clinrex.evaluation.measures import Detection
 from clinrex.version import __version__
@@ -73,7 +74,9 @@ class Findings(NamedTuple):
         return list(filter(None, remarks))
 
     def methods(self) -> str:
-        drawn = _listed([f"{each.reviewed:,} of {each.size:,} {self._stratum(each)}" for each in self.strata])
+        drawn = listed(
+            [f"{each.reviewed:,} of {each.size:,} {self._stratum(each)}" for each in self.strata], "and"
+        )
         said = f"For {self.name} (model {self.tag}), we reviewed {drawn}."
         if not self.figures:
             return f"{said} No estimate could be made."
@@ -113,7 +116,7 @@ def methods(findings: Sequence[Findings]) -> str:
     if not all(each.finished for each in findings) or not any(each.figures for each in findings):
         return ""
     by_value = any(each.by_value for each in findings)
-    names = _listed([each.name for each in findings])
+    names = listed([each.name for each in findings], "and")
     sentences = [
         f"We extracted {names} from the notes with clinrex {__version__}.",
         "A reviewer who was not shown the program's results labelled a random sample, stratified by those "
@@ -132,10 +135,6 @@ def as_text(audits: Sequence[Audit]) -> str:
     findings = list(map(Findings.of, audits))
     paragraph = methods(findings)
     return "\n\n".join([*map(str, findings), *["For a methods section:", paragraph] * bool(paragraph)])
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def _share(share: float | None) -> str:

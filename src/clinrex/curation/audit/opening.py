@@ -86,7 +86,7 @@ def _paths(output: Path, runs: Sequence[AuditedRun]) -> Iterator[Path]:
 
 
 def _check(path: Path, run: AuditedRun, draw: Draw) -> None:
-    run.check_complete()
+    run.check_same_notes(draw.sample().values())
     if not draw.sizes:
         raise InputError(f"no note has a keyword of {run.model.name}, so there is nothing to audit.")
     if left_out := len(draw.met.difference(draw.sample())):

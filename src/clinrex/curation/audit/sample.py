@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import nsmallest
 from typing import Any, NamedTuple
 
-from clinrex.curation.labelling.items import Answer, Item, digest, items_of
+from clinrex.curation.items import Answer, Item, digest, items_of
 from clinrex.data.labels_file import Task
 from clinrex.errors import InputError
 from clinrex.evaluation.classes import NO_LABEL
@@ -18,11 +18,15 @@ _SAME_NOTES = "Give the notes that `apply` read, with the same options, and an i
 
 
 class Result(NamedTuple):
-    """An item with the run's answer. Its `stratum` is its class, or whether it gave a value."""
+    """An item with the run's answer. Its `stratum` is its class, or whether it gave a value.
+
+    `unlisted` is the text of its note, if the results have no row of that.
+    """
 
     item: Item
     stratum: str
     said: Answer
+    unlisted: str = ""
 
 
 class _Row(NamedTuple):
@@ -86,7 +90,14 @@ class AuditedRun:
             else:
                 yield from (Result(item, rows[0].label, rows[0].label) for item in items)
 
-    def check_complete(self) -> None:
+    def check_same_notes(self, sample: Iterable[Result]) -> None:
+        """A note that `apply` never read has no rows, and its values would count as missed."""
+        unlisted = {each.item.note: each.unlisted for each in sample if each.unlisted}
+        for note, values in zip(unlisted, self.model.results(list(unlisted.values())), strict=True):
+            if values:
+                raise InputError(
+                    f"the model finds a value in note {note}, which the results lack. {_SAME_NOTES}"
+                )
         if self._waiting:
             missing = min(self._waiting)
             raise InputError(f"note {missing} is in the results but not in the notes. {_SAME_NOTES}")
@@ -126,7 +137,7 @@ def _by_window(note: Note, items: list[Item], rows: list[_Row]) -> Iterator[Resu
         while waiting and first <= waiting[-1].start and waiting[-1].end <= last:
             start, end, label = waiting.pop()
             spans.append(Span(start - first, end - first, label))
-        yield Result(item, FOUND if spans else PASSED_OVER, tuple(spans))
+        yield Result(item, FOUND if spans else PASSED_OVER, tuple(spans), "" if rows else note.text)
     if waiting:
         at, _ = plain(note.text).to_given(*waiting[-1][:2])
         raise InputError(f"note {note.id} has no keyword near the value at {at}. {_SAME_NOTES}")

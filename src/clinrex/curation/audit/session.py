@@ -6,8 +6,8 @@ import numpy as np
 
 from clinrex.curation.audit.estimate import Stratum, detection
 from clinrex.curation.audit.sample import FOUND, Result
-from clinrex.curation.labelling.items import Answer, Item, answer_of, in_words
-from clinrex.curation.labelling.session import Offer, Session
+from clinrex.curation.items import Answer, Item, answer_of, in_words
+from clinrex.curation.session import Offer, Session
 from clinrex.data.labels_file import NONE_OF_THESE, LabelsFile
 from clinrex.evaluation.judging import Counts, by_value, identical, tally
 from clinrex.evaluation.measures import Detection

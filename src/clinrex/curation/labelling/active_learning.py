@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from clinrex.curation.items import Item
 from clinrex.curation.labelling.advice import Outlook, outlook
-from clinrex.curation.labelling.items import Item, ItemsToLabel, copies_of
 from clinrex.curation.labelling.resuming import recognised
 from clinrex.curation.labelling.retrain import Job, Plan
-from clinrex.curation.labelling.session import Offer, Session
+from clinrex.curation.labelling.templates import ItemsToLabel, copies_of
+from clinrex.curation.session import Offer, Session
 from clinrex.data.labels_file import Entry, LabelsFile
 from clinrex.models.store import TrainedModel
 
@@ -19,6 +20,8 @@ _MOST_TEMPLATES = 8_000
 _MOST_CHARACTERS = 1_000_000
 _MOST_OF_NOTES = 30_000_000  # An item brings its whole note along, for the heading above it.
 _COMMONEST = 500
+_FIRST_CHOICES = 300
+"""The person waits for the first plan, so it weighs only so many."""
 
 
 class Labelling(Session):
@@ -29,7 +32,7 @@ class Labelling(Session):
         self.to_label, self.start = to_label, start
         if (items := recognised(to_label.items, file)) is not to_label.items:
             to_label.arrange(items)
-        self.plan: Plan = self.job().run()
+        self.plan: Plan = self.job(_FIRST_CHOICES).run()
         self.offer = self._next()
 
     @property
@@ -43,13 +46,13 @@ class Labelling(Session):
     def outlook(self) -> Outlook:
         return outlook(list(self.file.entries.values()), self.plan)
 
-    def job(self) -> Job:
+    def job(self, most_choices: int = _MOST_TEMPLATES) -> Job:
         entries = [entry for entry in self.file.entries.values() if entry.examples]
         return Job(
             self.task,
             examples=[example for entry in entries if not entry.blind for example in entry.examples],
             checks=[entry.examples[0] for entry in entries if entry.blind],
-            choices=list(self._choices()),
+            choices=list(islice(self._choices(), most_choices)),
             revision=self.file.size,
             start=self.start,
         )
@@ -61,7 +64,7 @@ class Labelling(Session):
         rest = templates[len(common) :]
         turn = len(self.file.entries) * _MOST_TEMPLATES % max(len(rest), 1)
         characters, of_notes, notes = 0, 0, set()
-        for item in islice(self._open(chain(common, rest[turn:], rest[:turn])), _MOST_TEMPLATES):
+        for item in self._open(chain(common, rest[turn:], rest[:turn])):
             yield item, len(self.to_label.template_of[item.key])
             characters += len(item.text)
             of_notes += 0 if item.note in notes else len(item.whole)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
-from scipy.ndimage import maximum_filter1d
 
 from clinrex.arrays import Array, ranges
+from clinrex.garbage import collected_seldom
 from clinrex.learning.merge import POINTS_PER_LOGIT
 from clinrex.matching.parts import BatchPart
 from clinrex.matching.tokens import Tokens, Vocabulary, scan
@@ -14,6 +15,7 @@ from clinrex.matching.windows import documents_of, keyword_hits
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.store import TrainedModel
 from clinrex.text.document import Document
+from clinrex.text.records import Example
 
 _REACH = 3
 """Doubt about a token is doubt about the wording this far either side."""
@@ -25,12 +27,13 @@ _HOPELESS = 7 * POINTS_PER_LOGIT
 """A candidate this far short of the threshold has odds under a thousandth, and adds no doubt."""
 
 
+@collected_seldom()
 def most_useful(
     model: TrainedModel | None,
     keywords: tuple[str, ...],
-    texts: Sequence[str],
+    texts: Sequence[Example],
     sizes: Sequence[int],
-    labelled: Sequence[str],
+    labelled: Sequence[Example],
     count: int,
 ) -> list[int]:
     """The positions of the `count` texts to label next, best first. `sizes` says how common each is.
@@ -39,7 +42,7 @@ def most_useful(
     doubt about its wordings, times their worth; choosing it fades them, which keeps a round varied.
     """
     documents = documents_of([*texts, *labelled])
-    tokens = scan([each.text for each in documents], Vocabulary())
+    tokens = scan([each.own_text for each in documents], Vocabulary())
     text_at = tokens.text_of_token()
     numbers = np.array([word[:1].isdecimal() for word in tokens.vocabulary.words])[tokens.ids]
     cues = np.zeros(len(tokens))
@@ -51,7 +54,7 @@ def most_useful(
         doubt = text_doubt[text_at] * (cues if keywords else 1)
     else:
         doubt = cues
-    doubt = maximum_filter1d(doubt, 2 * _REACH + 1)
+    doubt = sliding_window_view(np.pad(doubt, _REACH), 2 * _REACH + 1).max(axis=1)
     wordings = _wordings(np.where(numbers, len(tokens.vocabulary.words), tokens.ids), text_at, doubt)
     open_, seen = wordings[: len(texts)], (wordings[len(texts) :] > 0).sum(axis=0)
     worth = np.sqrt(open_.T @ np.array(sizes, float)) * _FADING**seen

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from clinrex.curation.labelling.items import Item, in_words, wording_of
+from clinrex.curation.items import Item, in_words, wording_of
 from clinrex.data.labels_file import Entry, LabelsFile
 from clinrex.data.notes import note_files
 from clinrex.data.options import NO_COLUMN, Options

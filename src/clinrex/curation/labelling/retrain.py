@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clinrex.curation.labelling.items import Answer, Item, Links
+from clinrex.curation.items import Answer, Item, Links
 from clinrex.curation.labelling.ranking import most_useful
 from clinrex.data.labels import spellings
 from clinrex.data.labels_file import Task
 from clinrex.errors import InputError
 from clinrex.evaluation import Estimate
 from clinrex.evaluation.intervals import share
-from clinrex.evaluation.scoring import outcomes_of, quiet
+from clinrex.evaluation.scoring import estimator_for, outcomes_of, quiet
 from clinrex.learning.options import combined, options_of
 from clinrex.models.editing import keep_edits
 from clinrex.models.store import TrainedModel
@@ -60,34 +60,28 @@ class Job(NamedTuple):
 
     def _model(self) -> TrainedModel | None:
         """What `train` would give or, while there is too little to learn from, the starting model."""
-        from clinrex.learning.classifier import Classifier
-        from clinrex.learning.extractor import Extractor
-
         task, start = self.task, self.start
-        if start and len(self.examples) < FEWEST_TO_REPLACE:
+        if len(self.examples) < (FEWEST_TO_REPLACE if start else 1):
             return start
         options = (options_of(start) if start else {}) | {"keywords": task.keywords, "window": task.window}
         options.pop("label", None)  # The page suggests every label.
-        estimator = Extractor if task.kind == "extractor" else Classifier
         try:
             with quiet():
-                model = estimator(**combined(task.kind, {}, options)).fit(self.examples).model_
+                model = estimator_for(task.kind, **combined(task.kind, {}, options)).fit(self.examples).model_
                 return keep_edits(start, model) if start else model
         except InputError:
             return start
 
     def _order(self, model: TrainedModel | None) -> dict[str, SuggestedAnswer | None]:
         items, sizes = zip(*self.choices, strict=True)
-        keys, texts = [item.key for item in items], [item.text for item in items]
-        labelled = [each.text for each in self.examples]
-        chosen = most_useful(model, self.task.keywords, texts, sizes, labelled, _PLANNED)
+        windows = [item.unanswered(self.task.kind) for item in items]
+        chosen = most_useful(model, self.task.keywords, windows, sizes, self.examples, _PLANNED)
         if model is None:
-            return {keys[at]: None for at in chosen}
+            return {items[at].key: None for at in chosen}
         spelt = spellings(model.labels, self.task.labels)
         names = {label: name for label, name in spelt.items() if name in self.task.labels}
-        windows = [items[at].unanswered(self.task.kind) for at in chosen]  # With the heading above each.
-        results: Sequence[Decision | list[Value]] = model.results(windows)
-        return {keys[at]: _suggestion(result, names) for at, result in zip(chosen, results, strict=True)}
+        results: Sequence[Decision | list[Value]] = model.results([windows[at] for at in chosen])
+        return {items[at].key: _suggestion(result, names) for at, result in zip(chosen, results, strict=True)}
 
     def _right(self, model: TrainedModel) -> Estimate:
         return share([outcome.correct for outcome in outcomes_of(model, self.checks, self.task.labels)])

@@ -5,7 +5,7 @@ from itertools import pairwise
 from threading import Lock
 from typing import NamedTuple
 
-from clinrex.curation.labelling.items import Answer, Item, Links, answer_of, answered, in_words, wording_of
+from clinrex.curation.items import Answer, Item, Links, answer_of, answered, in_words, wording_of
 from clinrex.data.labels import was_asked
 from clinrex.data.labels_file import Entry, LabelsFile
 from clinrex.errors import InputError

@@ -1,10 +1,9 @@
-"""What there is to label: the keyword windows of some notes, with near-duplicates grouped."""
+"""The items that a person labels or audits: the keyword windows of some notes."""
 
 import logging
-import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import blake2b
 from itertools import islice
@@ -12,24 +11,22 @@ from typing import NamedTuple
 
 from clinrex.data.labels_file import Task
 from clinrex.errors import InputError
-from clinrex.learning.privacy import DEFAULT_MIN_SUPPORT
 from clinrex.matching.parts import parts
 from clinrex.matching.windows import documents_of, in_windows
 from clinrex.reader.above import text_above
+from clinrex.rules.ruleset import RuleSet
+from clinrex.text.keywords import DEFAULT_WINDOW, as_keywords, hits
 from clinrex.text.markup.plain import plain
 from clinrex.text.records import Example, Note, Span
-from clinrex.text.tokens import NUMBER, fold, tokenise
+from clinrex.text.tokens import tokenise
 
 Answer = tuple[Span, ...] | str
 """An item's spans, or its class."""
 Links = tuple[tuple[Span, Span], ...]
 """Pairs of spans: a value, and the span that it belongs to."""
 
-LONGEST_ITEM = 50_000
-
 # A word of its own, so that cutting the joined text again gives the same windows.
 _BETWEEN_WINDOWS = "\n[…]\n"
-_NUMBER = re.compile(NUMBER)
 
 log = logging.getLogger("clinrex")
 
@@ -54,8 +51,17 @@ class Item(NamedTuple):
         return Example(self.text, id=name, group=self.group, above=self.above())
 
     def above(self) -> str | None:
-        """The heading and such that a model reads over the first window. Few items need it, so it waits."""
+        """The heading and such that a model reads over the first window. It is slow to find, so it waits."""
         return text_above(self.whole, self.windows[0][0]) if self.windows else None
+
+
+def windows_from(
+    earlier: Task | RuleSet | None, keywords: str | Sequence[str] | None, window: int | None
+) -> tuple[tuple[str, ...], int]:
+    """The keywords and the window that are given or, failing that, those of a model or a labels file."""
+    if window is None:
+        window = earlier.window if earlier else DEFAULT_WINDOW
+    return earlier.keywords if earlier and keywords is None else as_keywords(keywords), window
 
 
 def answer_of(example: Example) -> Answer:
@@ -81,9 +87,22 @@ def _cut(note: Note, spans: list[tuple[int, int]], task: Task) -> Iterator[Item]
     for its in [spans] if task.kind == "classifier" else [[span] for span in spans]:
         start, given = its[0][0], _BETWEEN_WINDOWS.join(note.text[start:end] for start, end in its)
         windows = tuple(words.to_plain(*span) for span in its)
-        text = _BETWEEN_WINDOWS.join(words.text[start:end] for start, end in windows)
+        text = _BETWEEN_WINDOWS.join(_in_their_settings(words.text, windows, task.keywords))
         key = digest(task.audit, name, start, given)
         yield Item(key, name, note.group or name, start, text, words.text, windows)
+
+
+def _in_their_settings(
+    whole: str, windows: Sequence[tuple[int, int]], keywords: tuple[str, ...]
+) -> Iterator[str]:
+    """Each later window comes after what stood above it, or it would be read under the first one's heading.
+
+    A line with a keyword is left out, as it is in an earlier window, and would be read as one more.
+    """
+    for at, (start, end) in enumerate(windows):
+        lines = text_above(whole, start).splitlines(keepends=True) if at else []
+        above = "".join(line for line in lines if not hits(line, keywords))
+        yield above + " " * bool(above[-1:].strip()) + whole[start:end]
 
 
 def in_words(example: Example) -> Example:
@@ -117,51 +136,6 @@ def digest(*things: object) -> str:
 def wording_of(text: str) -> str:
     """A hash by which a window is known again, whatever its note is called."""
     return digest(text.split())
-
-
-class ItemsToLabel:
-    """`items` are in random order. `templates` group those that can share an answer, largest first.
-
-    Windows share their spans if they differ only in numbers, case, accents and spacing. A class can hang
-    on a number, so notes share one only if their numbers are the same too.
-    """
-
-    def __init__(self, notes: Iterable[Note], task: Task) -> None:
-        found = {item.key: item for _, items in items_of(notes, task) for item in items}.values()
-        if not found:
-            lack = "one of the keywords" if task.keywords else "any text"
-            raise InputError(f"no note has {lack}, so there is nothing to label. Check the options.")
-        self.items = sorted(item for item in found if len(item.text) <= LONGEST_ITEM)
-        if left_out := len(found) - len(self.items):
-            log.warning(
-                f"{left_out:,} items are too long to show (over {LONGEST_ITEM:,} characters), and are left "
-                "out. Use --keywords, or a smaller --window."
-            )
-        self._kind = task.kind
-        self.arrange(self.items)
-
-    def arrange(self, items: list[Item]) -> None:
-        self.items = items
-        templates: dict[str, list[Item]] = defaultdict(list)
-        for item in items:
-            folded = fold(item.text)
-            masked = _NUMBER.sub("0", folded) if self._kind == "extractor" else folded
-            templates[" ".join(masked.split())].append(item)
-        self.templates = sorted(templates.values(), key=len, reverse=True)
-        self.template_of = {item.key: template for template in self.templates for item in template}
-
-    def find(self, key: str) -> Item | None:
-        return next((item for item in self.template_of.get(key, ()) if item.key == key), None)
-
-
-def copies_of(item: Item, template: Iterable[Item]) -> tuple[Item, ...]:
-    """Enough copies from other patients for the template's words to pass the privacy floor."""
-    chosen = {item.group: item}
-    for other in template:
-        chosen.setdefault(other.group, other)
-        if len(chosen) == DEFAULT_MIN_SUPPORT:
-            break
-    return tuple(chosen.values())[1:]
 
 
 def answered(example: Example, answer: Answer, links: Links, text: str) -> Example:
