@@ -54,6 +54,11 @@ def folder(tmp_path, monkeypatch):
         ("Lipase (repeat) 80, amylase 60.", ["lipase", "amylase"]),
         ("Closed with 4-0 nylon on 2/3/2020. Cells express CD20.", []),
         ("Clamp time was 35 minutes. Pain for 3 days.", ["clamp time"]),
+        ("The scan showed a 3 cm cyst.", []),
+        ("There is a tiny 4 mm nodule.", []),
+        ("Walk until 10 and then rest.", ["walk"]),
+        ("Pacemaker serial 48213. Covered with gauze, 2 x 2.", []),
+        ("She had a lactate of 3.1 on arrival.", ["lactate"]),
     ],
 )
 def test_a_number_gets_a_name_that_could_be_a_keyword(text, names):

@@ -5,7 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from clinrex.curation.discovery.words import DOSE_UNITS, GENITIVES, MEASURE_NOUNS, NOT_NAMES, TIME_NOUNS
+from clinrex.curation.discovery.words import (
+    CLAUSE_WORDS,
+    CODE_WORDS,
+    DOSE_UNITS,
+    GENITIVES,
+    MEASURE_NOUNS,
+    NOT_NAMES,
+    OPENERS,
+    TIME_NOUNS,
+    VERB_ENDINGS,
+)
 from clinrex.reader.facts import unit_kind
 from clinrex.reader.kinds import AGE, DURATION, MEASUREMENT
 from clinrex.reader.mentions import FIRST_OF_RATIO, SECOND_OF_RATIO, Mention, reader_of
@@ -19,9 +29,14 @@ from clinrex.text.units import same_unit
 
 _WORD_OR_SIGN = re.compile(r"[^\W_]+(?:[-/.'+][^\W_]+)*\+?|\S")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_LABEL = re.compile(r"(?<=[a-z])\d\d?|\d\d?(?=-0\b)|(?<=\d-)0|(?<=[a-z]\d-)\d\d?")
+_LABEL = re.compile(
+    r"(?<=[a-z])\d\d?|\d\d?(?=-0\b)|(?<=\d-)0|(?<=[a-z]\d-)\d\d?|\d\d?(?= ?x ?\d)|(?<=\d x )\d\d?"
+)
+_A_WORD_FOLLOWS = re.compile(r"[ -][a-z]")
 _MOST_WORDS, _LONGEST_NAME = 5, 50
 _SHORTEST_VERB = 6
+_KINDS_THAT_NAME = (None, "points", "pack-years")
+"""Such a unit says what is measured, as `pounds` does not."""
 
 
 class NamedNumber(NamedTuple):
@@ -53,16 +68,29 @@ def named_numbers(text: str, values: Mapping[str, Sequence[Value]]) -> Iterator[
             continue
         is_dose = _is_dose_unit(mention.unit)
         name = "age" if mention.kind == AGE else name_in(mention.name.phrase, nearest=is_dose)
-        if taken_by and not name and unit_kind(mention.unit) != "concentration":
+        if taken_by and not name and unit_kind(mention.unit) in _KINDS_THAT_NAME:
             name = name_in(fold(mention.unit or ""))  # As in "7 METs".
-        if taken_by or (name and _is_measured(mention, name) and not _is_a_label(mention, document.folded)):
-            is_named_after = mention.named_at is not None and mention.named_at[0] > written.first
-            is_amount = is_dose or (is_named_after and unit_kind(mention.unit) != "concentration")
+        is_amount = is_dose or (_is_named_after(mention) and unit_kind(mention.unit) != "concentration")
+        if taken_by or (
+            name
+            and _is_measured(mention, name)
+            and not _is_a_label(mention, document.folded)
+            and (is_amount or not _describes_what_follows(mention, name, document.folded))
+        ):
             yield NamedNumber(name, size, mention.unit, is_amount, mention.role == FIRST_OF_RATIO, taken_by)
+
+
+def _is_named_after(mention: Mention) -> bool:
+    before, _, after = mention.name.phrase.partition(" ; ")
+    if after and not name_in(before):
+        return True
+    return mention.named_at is not None and mention.named_at[0] > mention.written.first
 
 
 def _is_measured(mention: Mention, name: str) -> bool:
     if name in built_in_words().section_kinds and not mention.unit:  # The first number of a list.
+        return False
+    if not CODE_WORDS.isdisjoint(_WORD_OR_SIGN.findall(mention.name.phrase)) and not mention.unit:
         return False
     if mention.kind == DURATION:
         is_brief = same_unit(mention.unit, "s") or same_unit(mention.unit, "ms")
@@ -71,9 +99,18 @@ def _is_measured(mention: Mention, name: str) -> bool:
 
 
 def _is_a_label(mention: Mention, folded: str) -> bool:
-    """Whether it is part of a name, as in `CD20` and `L4-5`, or the gauge of a suture, as in `3-0`."""
+    """Whether it is part of a name, as in `CD20` and `L4-5`, or of a make, as in `3-0` and `4 x 4`."""
     found = _LABEL.match(folded, mention.written.first)
     return not mention.unit and found is not None and found.end() == mention.written.last
+
+
+def _describes_what_follows(mention: Mention, name: str, folded: str) -> bool:
+    """Whether the words before it are not its name, as in `showed a 2 cm mass` and `a small 2 cm cyst`."""
+    before = mention.name.phrase.partition(" ; ")[0]
+    if before.rpartition(" ")[2] in OPENERS:
+        return True
+    opening = before.removesuffix(name).split()[-1:] if before.endswith(name) else []
+    return not OPENERS.isdisjoint(opening) and _A_WORD_FOLLOWS.match(folded, mention.written.end) is not None
 
 
 @lru_cache(maxsize=1 << 10)
@@ -115,7 +152,8 @@ def _lists() -> _Lists:
         "names.links", "names.prepositions", "names.breaks", "changes.directions", "scope.and", "scope.or"
     )
     soft = words.folded("names.fillers") | NOT_NAMES | GENITIVES | set(map(fold, NUMBER_WORDS))
-    return _Lists(ends - GENITIVES - MEASURE_NOUNS, soft, tuple(words.folded("names.endings")))
+    endings = (*words.folded("names.endings"), *VERB_ENDINGS)
+    return _Lists((ends | CLAUSE_WORDS) - GENITIVES - MEASURE_NOUNS, soft, endings)
 
 
 def _noun_phrases(phrase: str) -> list[list[str]]:
