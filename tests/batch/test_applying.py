@@ -194,8 +194,8 @@ def test_standard_output_takes_the_rows_and_nothing_else(capsys, folder):
     assert set(folder.iterdir()) == before
 
 
-def test_format_names_standard_output_where_the_notes_are_plainly_in_another(capsys, folder):
-    assert main(["apply", "notes.jsonl", "-m", "mets.json", "-o", "-", "--format", "tsv"]) == 0
+def test_standard_output_takes_another_format(capsys, folder):
+    assert main(["apply", "notes.jsonl", "-m", "mets.json", "-o", "-", "--output-format", "tsv"]) == 0
     header, *rows = capsys.readouterr().out.splitlines()
     assert "rules" in header.split("\t")
     assert len(rows) == len(library.tabulate("notes.jsonl", "mets.json"))

@@ -9,7 +9,7 @@ import pytest
 import clinrex
 from clinrex import demo
 from clinrex.cli.main import main
-from clinrex.display.show import sections
+from clinrex.display.card import sections
 from clinrex.learning.value_scorecard.priors import priors
 from clinrex.rules.parser import parse, parse_conditions
 from clinrex.rules.regex import condition_regex, regex

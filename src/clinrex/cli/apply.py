@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from clinrex.cli.inputs import add_input_options, add_models_option, query_from, reading_options
+from clinrex.cli.inputs import add_input_options, add_models_option, notes_from, query_from, reading_options
 
 EXAMPLES = """\
   clinrex apply notes.csv -m mets.json -o results.csv --group-column patient --carry ward
@@ -52,13 +52,9 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from clinrex.batch.apply import apply
 
-    named = all(path.lower().endswith((".jsonl", ".parquet", ".xlsx")) for path in args.notes)
-    if args.output == "-" and args.format in ("csv", "tsv") and named and not args.output_format:
-        # The notes are plainly in another format, and standard output has no ending to go by.
-        args.output_format, args.format = args.format, None
     same = ("workers", "all_notes", "restart", "output_format", "table", "schema", "if_exists", "omop")
     counts = apply(
-        args.notes[0] if len(args.notes) == 1 else args.notes,
+        notes_from(args),
         args.models,
         args.output,
         carry=[name.strip() for names in args.carry for name in names.split(",") if name.strip()],

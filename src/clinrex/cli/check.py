@@ -1,9 +1,9 @@
 """`clinrex check`: find faults in the labels, before training."""
 
 import argparse
-import json
 
 from clinrex.cli.inputs import add_input_options, add_scale_options, example_options, labelled_windows
+from clinrex.cli.results import add_json_option, print_result
 
 EXAMPLES = """\
   clinrex check labels.jsonl --keywords mets
@@ -26,10 +26,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--label", metavar="L", help="check only the spans with this label")
     add("--second-column", metavar="C", help="a second annotator's classes or values, beside the first's")
     add("--quick", action="store_true", help="leave out cross-validation")
-    add("--json", action="store_true", help="print the findings as JSON")
+    add_json_option(parser)
     add("-o", "--output", metavar="OUT", help="also write every finding to a table")
     add_scale_options(parser)
-    add_input_options(parser)
+    add_input_options(parser, labelled=True)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -47,4 +47,4 @@ def run(args: argparse.Namespace) -> None:
     if args.output:
         result.write(args.output)
     if args.output != "-":
-        print(json.dumps(result.as_dict(), indent=2) if args.json else result)
+        print_result(result, args)

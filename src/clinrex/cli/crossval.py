@@ -2,7 +2,7 @@
 
 import argparse
 
-from clinrex.cli.evaluate import add_json_option, print_scores
+from clinrex.cli.results import add_json_option, print_result
 from clinrex.cli.training import add_training_options, starting_model, training_from
 
 EXAMPLES = """\
@@ -25,4 +25,4 @@ def run(args: argparse.Namespace) -> None:
     from clinrex.evaluation import crossval
 
     estimator, examples = training_from(args, starting_model(args))
-    print_scores(crossval(estimator, examples, args.folds, args.seed), args)
+    print_result(crossval(estimator, examples, args.folds, args.seed), args)

@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from clinrex.cli.inputs import add_input_options, query_from, reading_options
+from clinrex.cli.inputs import add_input_options, notes_from, query_from, reading_options
 from clinrex.errors import InputError
 
 EXAMPLES = """\
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
         if not any(map(is_url, args.notes)):
             check_apart(args.output, [file.path for file in note_files(args.notes, args.format)])
     found = discover(
-        args.notes[0] if len(args.notes) == 1 else args.notes,
+        notes_from(args),
         args.models,
         sample=None if args.all else args.sample,
         min_support=args.min_support,

@@ -1,10 +1,9 @@
 """`clinrex evaluate`: score a model on labelled notes, or compare two."""
 
 import argparse
-import json
-from typing import Any
 
 from clinrex.cli.inputs import add_input_options, add_models_option, examples_for
+from clinrex.cli.results import add_json_option, print_result
 from clinrex.errors import InputError
 
 EXAMPLES = """\
@@ -20,7 +19,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="labelled notes: a file, or an annotation tool's folder")
     add_models_option(parser, "give two to compare them")
     add_json_option(parser)
-    add_input_options(parser)
+    add_input_options(parser, labelled=True)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -31,12 +30,4 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("give -m once to score a model, or twice to compare two.")
     first, *others = map(load, args.models)
     examples = examples_for(args, first)
-    print_scores(compare(first, others[0], examples) if others else evaluate(first, examples), args)
-
-
-def add_json_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print the figures as JSON")
-
-
-def print_scores(scores: Any, args: argparse.Namespace) -> None:
-    print(json.dumps(scores.as_dict(), indent=2, allow_nan=False) if args.json else scores)
+    print_result(compare(first, others[0], examples) if others else evaluate(first, examples), args)

@@ -19,8 +19,8 @@ _FOR_NOTES = (
 _FOR_LABELS = ("label_column", "value_column", "annotator_column", "all_reviewed")
 
 
-def add_input_options(parser: ArgumentParser) -> None:
-    """Call this after adding the positional: `notes`, or `data`, which also gets the options for labels."""
+def add_input_options(parser: ArgumentParser, labelled: bool = False) -> None:
+    """The options for reading notes and, if they may be `labelled`, their labels."""
     group = parser.add_argument_group("reading the input")
     add = group.add_argument
     add("--format", choices=FORMATS, metavar="F", help=f"{', '.join(FORMATS)} (default: from the path)")
@@ -33,7 +33,7 @@ def add_input_options(parser: ArgumentParser) -> None:
     add("--group-column", metavar="C", help="the column of patients, or none (default: a usual name)")
     add("--line-column", metavar="C", help="the column that orders one note's rows, or none (default: line)")
     add("--join-with", choices=JOINTS, default="nothing", help="what goes between them (default: nothing)")
-    if not any(action.dest == "data" for action in parser._actions):
+    if not labelled:
         return
     add("--label-column", metavar="C", help="the column of classes (default: label)")
     add("--value-column", metavar="C", help="a column of values typed beside the notes, in place of spans")
@@ -61,6 +61,11 @@ def add_scale_options(parser: ArgumentParser) -> _ArgumentGroup:
 def reading_options(args: Namespace) -> dict[str, Any]:
     """The keywords for `read_notes`."""
     return {name: getattr(args, name) for name in _FOR_NOTES}
+
+
+def notes_from(args: Namespace) -> str | list[str]:
+    """A database's URL is given alone, and not in a list."""
+    return args.notes[0] if len(args.notes) == 1 else args.notes
 
 
 def query_from(args: Namespace) -> str | None:

@@ -18,7 +18,7 @@ from typing import Any
 from clinrex import __version__
 from clinrex.errors import InputError, RunError, fault_report
 
-# Each is a module here, with `arguments(parser)`, `run(args)` and perhaps `EXAMPLES`.
+# Each is a module here, with `EXAMPLES`, `arguments(parser)` and `run(args)`.
 # Only the one in use is imported.
 COMMANDS = {
     "demo": "take a tour, on synthetic notes",
@@ -36,7 +36,7 @@ COMMANDS = {
     "explain": "say why a model gave a result, or none",
     "edit": "switch a rule off, change its points, or add your own",
     "report": "write scores, rules and errors as one HTML file",
-    "apply": "turn notes into a table",
+    "apply": "turn notes into a table with one row for each value",
     "summarise": "reduce a table of values to one row per patient",
     "export": "write a model as a standard-library Python module",
 }
@@ -58,7 +58,7 @@ exit status:
   0 done   2 bad usage or bad input   3 bad records skipped   1 anything else
 """
 
-_INPUTS = ("data", "notes", "results", "model", "models", "source")
+_INPUTS = ("data", "notes", "results", "model", "models")
 """The arguments that name files to read."""
 
 log = logging.getLogger("clinrex")
@@ -106,7 +106,7 @@ def _report(message: str, error: BaseException) -> None:
 def _parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="clinrex",
-        description="Learn readable regexes from labelled clinical notes, and turn notes into a table.",
+        description="Turn clinical notes into a table, by rules that a clinician can read.",
         epilog=_EPILOG,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -121,8 +121,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         )
         if argv[:1] == [name]:
             module = import_module(f"clinrex.cli.{name}")
-            if hasattr(module, "EXAMPLES"):
-                command.epilog = f"examples:\n{module.EXAMPLES}"
+            command.epilog = f"examples:\n{module.EXAMPLES}"
             module.arguments(command)
             command.set_defaults(run=module.run)
     if not argv:

@@ -16,12 +16,14 @@ EXAMPLES = """\
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="labelled notes to score on, or unlabelled ones")
-    parser.add_argument("-m", "--model", metavar="MODEL", required=True, help="the model file")
+    parser.add_argument(
+        "-m", "--model", metavar="MODEL", required=True, help="a model file, or a ready-made variable"
+    )
     parser.add_argument("-o", "--output", metavar="OUT.html", required=True, help="the file to write, or -")
     parser.add_argument(
         "--no-text", action="store_true", help="keep only counts from the data: no text, ids or names"
     )
-    add_input_options(parser)
+    add_input_options(parser, labelled=True)
 
 
 def run(args: argparse.Namespace) -> None:

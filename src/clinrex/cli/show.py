@@ -12,7 +12,7 @@ EXAMPLES = """\
 
 
 def arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a model file")
+    parser.add_argument("model", metavar="MODEL", help="a model file, or a ready-made variable")
     add = parser.add_argument
     add("--patterns", action="store_true", help="print each rule's pattern too, as `clinrex edit` takes it")
     add("--regex", action="store_true", help="print each rule's regex too, with the shared parts named")

@@ -23,13 +23,13 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="NOTES", help="notes, labelled or not: a file, a folder or a glob")
     add("--keywords", metavar="K", help="comma-separated words or phrases; smok* is a root")
-    add("--from", "-m", dest="model", metavar="MODEL", help="take the keywords and window of this model")
+    add("--from", "-m", dest="model", metavar="MODEL", help="take this model's keywords and window")
     add("--window", type=int, metavar="N", help="words either side of a keyword (default 20)")
     add("--per-note", action="store_true", help="join each note's windows in one row, to give it one class")
     add("--sample", type=int, metavar="N", help="write only N rows, drawn at random and shuffled")
     add("--add", action="store_true", help="keep the rows and answers in OUT, and add the rows that it lacks")
     add("-o", "--output", required=True, metavar="OUT", help=".jsonl, .csv, .tsv, .xlsx or .parquet, or -")
-    add_input_options(parser)
+    add_input_options(parser, labelled=True)
 
 
 def run(args: argparse.Namespace) -> None:

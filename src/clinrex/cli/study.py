@@ -3,7 +3,7 @@
 import argparse
 import logging
 
-from clinrex.cli.inputs import add_input_options, query_from, reading_options
+from clinrex.cli.inputs import add_input_options, notes_from, query_from, reading_options
 from clinrex.cli.picking import add_picking_options, picking_options
 
 EXAMPLES = """\
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     from clinrex.summary.study import run_study
 
     table, counts = run_study(
-        args.notes[0] if len(args.notes) == 1 else args.notes,
+        notes_from(args),
         args.models,
         query=query_from(args),
         **{name: getattr(args, name) for name in ("output", "date_column", "workers", "restart")},

@@ -53,7 +53,7 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--encoder", metavar="NAME", help="bert: a local folder, or a hub name to download")
     add("--min-confidence", type=float, metavar="P", help="abstain where the confidence is below this")
-    add_input_options(parser)
+    add_input_options(parser, labelled=True)
 
 
 def starting_model(args: argparse.Namespace) -> "TrainedModel | None":

@@ -114,7 +114,7 @@ def typed_one_way(examples: Sequence[Example], scale: Scale) -> list[Example]:
     earlier: defaultdict[str, list[str]] = defaultdict(list)
 
     def respelt(example: Example) -> Example:
-        known = earlier[" ".join(example.text.casefold().split())]
+        known = earlier[_loosely(example.text)]
         values = [
             next((each for each in known if are_alike(each, typed, scale)), typed)
             for typed in values_typed(example.typed)
@@ -154,14 +154,16 @@ def _named(span: Span) -> str:
     return f"{span.label} at {span.start}-{span.end}"
 
 
+def _loosely(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
 def _copies(examples: Iterable[Example], by_annotator: bool) -> Iterator[tuple[Example, Example]]:
     """Each later copy of a text, after the first."""
     firsts: dict[tuple[str, str | None], Example] = {}
     for each in examples:
         # Spacing and case move offsets or mean nothing, so they matter only to spans.
-        text = (
-            each.text if each.label is None and each.typed is None else " ".join(each.text.casefold().split())
-        )
+        text = each.text if each.label is None and each.typed is None else _loosely(each.text)
         first = firsts.setdefault((text, each.annotator if by_annotator else None), each)
         if first is not each and text.strip():
             yield first, each

@@ -17,6 +17,8 @@ _MOST = 8
 _NEAR = 6
 """How many tokens either side of a value count as beside it."""
 _LEAST_GAIN = 0.02
+"""The share of the labels that one more keyword must reach."""
+_LEAST_WEIGHT = 0.2
 _UNIT_WEIGHT = 0.6
 """A name is the better keyword: outside the labelled windows, many tests share a unit."""
 # Units and time words stay: for an age, "years" is the best keyword that there is.
@@ -112,7 +114,7 @@ def _cover(evidence: _Evidence) -> Iterator[str]:
     left = {root: evidence.reach[root] for root in sorted(evidence.weight)}
     for _ in range(min(_MOST, len(left))):
         root = max(left, key=lambda root: len(left[root]) * evidence.weight[root] ** 2)
-        if len(left[root]) < max(2, _LEAST_GAIN * evidence.total) or evidence.weight[root] < 0.2:
+        if len(left[root]) < max(2, _LEAST_GAIN * evidence.total) or evidence.weight[root] < _LEAST_WEIGHT:
             return
         yield root
         left = {other: reached - left[root] for other, reached in left.items()}

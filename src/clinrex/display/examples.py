@@ -36,8 +36,10 @@ from clinrex.text.lexicon import CONJUNCTIONS, NUMBER_WORDS, RANGE_JOINERS, ROMA
 from clinrex.text.units import unit_of
 
 _GLUE = "\0"
+"""In a draft, it takes away the spaces beside it."""
 _PLAIN_FRAME = "{name} «{value}»"
 _MOST_SPELLINGS, _MOST_DRAFTS = 4, 24
+_LONGEST_UNSAID_GAP = 3
 
 
 class MadeUp(NamedTuple):
@@ -273,14 +275,8 @@ class Author:
         part = parts[at]
         if isinstance(part, Gap) and part.most:
             is_keyword = at == len(parts) - 1 and getattr(parts[at - 1], "name", "") == "keyword"
-            return [
-                self._samples["link"][0]
-                if is_keyword
-                else "…"
-                if part.most > 3 and SIGN not in part.without
-                else "",
-                "",
-            ]
+            is_long = part.most > _LONGEST_UNSAID_GAP and SIGN not in part.without
+            return [self._samples["link"][0] if is_keyword else "…" * is_long, ""]
         spellings = self._spellings(part)
         # A second word of a kind reads better if it is another one.
         return spellings[1:] + spellings[:1] if part in parts[:at] and part != NUMBER else spellings

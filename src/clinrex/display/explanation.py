@@ -7,8 +7,8 @@ from itertools import groupby
 from textwrap import shorten
 from typing import Literal, NamedTuple
 
+from clinrex.display.card import worth
 from clinrex.display.html import escaped, fragment, styled, table, tag
-from clinrex.display.show import worth
 from clinrex.display.terminal import aligned, columns, paragraph, rule_columns, underlined
 from clinrex.rules.rule import Rule
 

@@ -57,7 +57,7 @@ def completed(word: str, language: str) -> str | None:
 @cache
 def _vocabulary(language: str) -> dict[str, str]:
     """The reader's words in one language, shortest first, by their folded form."""
-    lists = tomllib.loads((files("clinrex.reader") / "words" / f"{language}.toml").read_text("utf-8"))
+    lists = _toml("clinrex.reader", f"words/{language}.toml")
     words = re.findall(f"{LETTER}{{2,}}", " ".join(_phrases(lists)))
     return {fold(word): word for word in sorted(words, key=len)}
 
@@ -70,8 +70,13 @@ def _phrases(entry: Any) -> Iterator[str]:
 @cache
 def glossary(table: str, language: str | None = None) -> dict[str, Any]:
     """A table of glossary.toml. A language takes from English what it does not list."""
-    stored = tomllib.loads(files(__package__).joinpath("glossary.toml").read_text("utf-8"))[table]
+    stored = _toml("clinrex.display", "glossary.toml")[table]
     return dict(stored if language is None else stored[ENGLISH] | stored.get(language, {}))
+
+
+@cache
+def _toml(package: str, name: str) -> dict[str, Any]:
+    return tomllib.loads((files(package) / name).read_text("utf-8"))
 
 
 def is_a_list(term: Term) -> bool:

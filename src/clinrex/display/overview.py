@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from clinrex.display.language import language_of
 from clinrex.display.leads import classifier_lead, extractor_lead
 from clinrex.display.phrases import listed, quoted
-from clinrex.display.shared import lead_voice
+from clinrex.display.voices import lead_voice
 from clinrex.rules.pattern import Pattern, Term, options_of, walk
 from clinrex.rules.rule import Rule
 from clinrex.rules.ruleset import RuleSet
@@ -71,10 +71,6 @@ class Overview(NamedTuple):
         near += f" It also reads around {listed(others)}." * bool(others)
         return " ".join([near if model.keywords else "It reads whole notes.", *self.deciding])
 
-    def facts(self) -> list[str]:
-        """What the model is, what it reads, how it decides, and what it can hold of the notes."""
-        return [self.identity(), self.workings(), self.privacy()]
-
     def privacy(self) -> str:
         privacy = self.model.privacy
         if not privacy.count and any(rule.origin == "defined" for rule in self.model.rules):
@@ -116,8 +112,7 @@ def of_extractor(
         how = "A candidate sums its rules' points. Of overlapping ones, the highest wins, then the longest."
     summaries = {card.label: _needs(card, model.method) for card in cards}
     lead = [extractor_lead(model, card, lead_voice(model, language)) for card in cards]
-    counted = "values"
-    return Overview(model, tag, language, lead, [how], summaries, counted, cards, candidates, built_in)
+    return Overview(model, tag, language, lead, [how], summaries, "values", cards, candidates, built_in)
 
 
 def _needs(card: LabelSettings, method: str) -> str:
@@ -172,5 +167,4 @@ def of_classifier(
         how.append(f"A note with no keyword gets {unread.label or 'no class'}.")
     lead = [classifier_lead(model, None if base else decider.decide(()), lead_voice(model, language))]
     summaries = dict(zip(model.labels, said, strict=True))
-    counted = "class"
-    return Overview(model, tag, language, lead, how, summaries, counted, base=base, classifying=classifying)
+    return Overview(model, tag, language, lead, how, summaries, "class", base=base, classifying=classifying)

@@ -90,10 +90,8 @@ def limits_of(barriers: Sequence[Pattern], voice: Voice) -> str:
     others = [
         re.sub("^an?y? ", "", described(each, voice)) for each in barriers if each not in (*stop, LINE_BREAK)
     ]
-    said = [f"in the same {listed(same, 'and')}"] * bool(same) + [f"with no {listed(others)} between"] * bool(
-        others
-    )
-    return " ".join(said)
+    said = {f"in the same {listed(same, 'and')}": same, f"with no {listed(others)} between": others}
+    return " ".join(phrase for phrase, things in said.items() if things)
 
 
 def described(pattern: Pattern, voice: Voice) -> str:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from itertools import product
 
+from clinrex.display.card import sections
 from clinrex.display.overview import Overview
-from clinrex.display.show import sections
 from clinrex.errors import InputError
 from clinrex.rules.branches import parts_of
 from clinrex.rules.pattern import ANYTHING, Choice, Pattern, Phrase, Repeat, reach

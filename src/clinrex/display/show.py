@@ -1,29 +1,23 @@
-"""A model's card, as a clinician reads it: what it takes, how it decides, and each rule as a sentence."""
+"""A model's card in a terminal: what it takes, how it decides, and each rule as a sentence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from clinrex.display import html
+from clinrex.display.card import LISTS_TITLE, cells, sections, summary, wording, worth
 from clinrex.display.legend import notes, pattern_legend
-from clinrex.display.links import link_html, link_lines
+from clinrex.display.links import link_lines
 from clinrex.display.overview import Overview
 from clinrex.display.phrases import Voice
 from clinrex.display.regex_parts import RegexParts
-from clinrex.display.sentences import in_lines, sentence
-from clinrex.display.shared import card_voice, exceptions, spelt_out
+from clinrex.display.sentences import sentence
 from clinrex.display.terminal import columns, harmless, paragraph, rule_columns, side_by_side
-from clinrex.display.trials import built_in_points, examples
+from clinrex.display.trials import examples
+from clinrex.display.voices import card_voice, exceptions, spelt_out
 from clinrex.reader.facts import LISTED_FACTS
 from clinrex.rules.readable import readable, readable_conditions
 from clinrex.rules.regex import condition_regex, regex
-from clinrex.rules.rule import NEVER, VETO, Condition, Rule
-from clinrex.rules.ruleset import RuleSet
-from clinrex.runtime.decide import DECISIVE
+from clinrex.rules.rule import Condition, Rule
 
-_OWN, _FOR, _AGAINST, _OFF = "Your own rules", "For", "Against", "Switched off"
-_TIER_1, _TIER_2 = "Tier 1: never wrong in training", "Tier 2: used where tier 1 finds nothing"
-_TITLES = (_OWN, _TIER_1, _TIER_2, _FOR, _AGAINST, _OFF)
-_LISTS = "What the names in square brackets stand for"
 _READ_BY_THE_READER = {"named": "name", "not named": "name", "name has": "whole name", "sized": "number"}
 _ABOUT_REGEXES = (
     "Regexes are for Python 3.11 or newer, on lower-case text without accents, with a line break at each "
@@ -67,7 +61,7 @@ class _Card:
         for card in overview.links:
             yield from link_lines(card, view.top)
         if lists := spelt_out(self._voice):
-            yield _LISTS
+            yield LISTS_TITLE
             indent = max(len(name) for name, _ in lists)
             for name, lines in lists:
                 for at, line in enumerate(lines):
@@ -141,57 +135,6 @@ class _Card:
         return harmless(self._regexes[-1])
 
 
-def model_html(overview: Overview) -> str:
-    """The card for a notebook or the labelling page. Its patterns are folded away."""
-    model, made_up = overview.model, examples(overview)
-    voice = card_voice(model, overview.language)
-    parts = [html.tag("p", said) for said in (*overview.lead, exceptions(voice)) if said]
-    for label in overview.summaries:
-        parts += [html.tag("h3", label)] if len(overview.summaries) > 1 else []
-        parts.append(html.tag("p", summary(overview, label)))
-        for title, rules in sections(model, label).items():
-            rows = [_html_row(overview, voice, rule, made_up.get(rule.id, "")) for rule in rules]
-            parts.append(html.table(("rule", "points", title), rows, "number number text"))
-    parts += map(link_html, overview.links)
-    parts.append(lists_html(voice))
-    closing = overview.workings(), " ".join(notes(overview)), f"{overview.identity()} {overview.privacy()}"
-    parts += [html.tag("p", said) for said in closing]
-    patterns = [(str(rule.id), readable_conditions(rule.conditions)) for rule in model.rules]
-    folded = html.table((), patterns, "number rule") + html.table((), pattern_legend(model), "rule text")
-    parts.append(f"<details>{html.tag('summary', 'The rules as patterns')}{folded}</details>")
-    return html.styled(html.fragment(parts))
-
-
-def _html_row(overview: Overview, voice: Voice, rule: Rule, example: str) -> tuple[str, str, str]:
-    """The example and the counts stand beneath the sentence, so that a narrow panel has room for it."""
-    number, points, positives, negatives = cells(rule)
-    counts = f"{overview.counted} {positives}, others {negatives}" if positives else ""
-    beneath = " · ".join(filter(None, (example and html.tag("i", example), counts)))
-    said = html_lines(wording(rule, voice))
-    return number, points, html.Markup(f'{said}<div class="clinrex-beneath">{beneath}</div>')
-
-
-def lists_html(voice: Voice) -> str:
-    """The named lists, spelt out. Empty if there are none."""
-    lists = [(name, html_lines("\nor ".join(lines))) for name, lines in spelt_out(voice)]
-    return html.tag("p", _LISTS) + html.table((), lists, "text text") if lists else ""
-
-
-def html_lines(text: str) -> html.Markup:
-    return html.Markup("<br>".join(map(html.escaped, text.split("\n"))))
-
-
-def summary(overview: Overview, label: str) -> str:
-    """What a label needs, with the part that the built-in rules play in that."""
-    said = overview.summaries[label]
-    if not overview.built_in or label not in overview.candidates:
-        return said
-    card = next(card for card in overview.cards if card.label == label)
-    given = ", ".join(f"{points:+} {text}" for text, points in built_in_points(overview, card).items())
-    adding = "Built-in rules (--built-in) score its edges too"
-    return f"{said} {adding}{f': {given}' * bool(given)}."
-
-
 def rule_lines(rule: Rule, voice: Voice, example: str) -> list[str]:
     number, points, *counts = cells(rule)
     return side_by_side(_left(number, points), wording(rule, voice), example, _right(*counts))
@@ -207,44 +150,3 @@ def _left(rule: str, points: str) -> str:
 
 def _right(positives: str, negatives: str) -> str:
     return f" {positives:>6} {negatives:>6}"
-
-
-def cells(rule: Rule) -> tuple[str, str, str, str]:
-    """A rule's id, points and training counts. A rule that was never counted has none."""
-    is_counted = rule.origin != "added" and (rule.positives or rule.negatives)
-    counts = (str(rule.positives), str(rule.negatives)) if is_counted else ("", "")
-    return str(rule.id), worth(rule.points), *counts
-
-
-def worth(points: int) -> str:
-    named = (
-        "veto" if points <= VETO else "always" if points >= DECISIVE else "never" if points == NEVER else ""
-    )
-    return named or f"{points:+}"
-
-
-def wording(rule: Rule, voice: Voice) -> str:
-    """A rule's sentence, with a remark on any edit."""
-    remark = " (off)" if not rule.enabled else " (edited)" if rule.origin == "edited" else ""
-    return in_lines(rule.conditions, voice) + remark
-
-
-def sections(model: RuleSet, label: str) -> dict[str, Sequence[Rule]]:
-    """A label's rules, under titles that say what they do, strongest first."""
-    grouped: dict[str, list[Rule]] = {title: [] for title in _TITLES}
-    for rule in sorted(
-        model.rules, key=lambda rule: (rule.points < 0, -abs(rule.points), -rule.positives, rule.id)
-    ):
-        if rule.label == label:
-            grouped[_title(rule, model.method)].append(rule)
-    return {title: rules for title, rules in grouped.items() if rules}
-
-
-def _title(rule: Rule, method: str) -> str:
-    if not rule.enabled:
-        return _OFF
-    if rule.origin == "added":
-        return _OWN
-    if method == "redex" and rule.points > 0:
-        return _TIER_1 if rule.points >= 100 else _TIER_2
-    return _FOR if rule.points > 0 else _AGAINST

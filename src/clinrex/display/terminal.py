@@ -97,4 +97,6 @@ def underlined(pieces: Iterable[tuple[str, str]], indent: str) -> list[str]:
 
 def harmless(text: str) -> str:
     """Text that cannot move the cursor, reverse a line or otherwise instruct the terminal."""
+    if text.isprintable():
+        return text
     return "".join(each if each.isprintable() else " " if each.isspace() else "\ufffd" for each in text)

@@ -118,7 +118,7 @@ class Model(RuleSet, Generic[Result]):
         return describe(self.overview())
 
     def _repr_html_(self) -> str:
-        from clinrex.display.show import model_html
+        from clinrex.display.card_html import model_html
 
         return model_html(self.overview())
 

@@ -10,23 +10,23 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from clinrex import __version__
 from clinrex.curation.misses import UnlabelledRun
 from clinrex.curation.wordings import Wording, Wordings
-from clinrex.display import legend, show, trials
+from clinrex.display import card, card_html, legend, trials
 from clinrex.display.html import STYLE
 from clinrex.display.links import link_html
-from clinrex.display.shared import card_voice, exceptions
+from clinrex.display.voices import card_voice, exceptions
 from clinrex.evaluation import ClassOutcome, classes, evaluate, printing
 from clinrex.evaluation.links import LINKS_MEAN
 from clinrex.evaluation.scoring import Outcome
+from clinrex.learning.privacy import DEFAULT_MIN_SUPPORT
 from clinrex.models.store import TrainedModel
 from clinrex.review import charts, listed
 from clinrex.rules.pattern import Family, Gap, Pattern, Word, children_of
 from clinrex.rules.readable import readable_conditions
 from clinrex.rules.rule import Rule
-from clinrex.rules.ruleset import Privacy
 from clinrex.text.records import Example, Note
+from clinrex.version import __version__
 
 MOST_WORDINGS = 50
 
@@ -102,8 +102,9 @@ def _page(template: str, model: TrainedModel, source: str, with_text: bool, **co
     )
     environment.filters["count"] = "{:,}".format
     overview = model.overview()
-    shows_words = with_text or model.privacy.min_support >= Privacy().min_support
-    shown = tuple(rule for rule in model.rules if with_text or _keeps_the_floor(rule, model))
+    shows_words = with_text or model.privacy.min_support >= DEFAULT_MIN_SUPPORT
+    # The words of a rule that a user typed passed no privacy floor.
+    shown = tuple(rule for rule in model.rules if with_text or (shows_words and rule.origin != "added"))
     voice = card_voice(replace(model, rules=shown), overview.language)
     return environment.get_template(template).render(
         model=model,
@@ -114,9 +115,10 @@ def _page(template: str, model: TrainedModel, source: str, with_text: bool, **co
         exceptions=exceptions(voice),
         overview=overview,
         lead=overview.lead if shows_words else (),
-        link_cards=[link_html(card, shows_words) for card in overview.links],
+        link_cards=[link_html(each, shows_words) for each in overview.links],
         examples=trials.examples(overview),
-        show=show,
+        card=card,
+        card_html=card_html,
         legend=legend,
         pattern=readable_conditions,
         version=__version__,
@@ -125,11 +127,6 @@ def _page(template: str, model: TrainedModel, source: str, with_text: bool, **co
         policy=f"default-src 'none'; style-src {allowed(style)}; script-src {allowed(script)}; img-src data:",
         **contents,
     )
-
-
-def _keeps_the_floor(rule: Rule, model: TrainedModel) -> bool:
-    """Whether a rule's words passed the usual privacy floor. Those that a user typed passed none."""
-    return rule.origin != "added" and model.privacy.min_support >= Privacy().min_support
 
 
 def _cue_words(rule: Rule) -> str:
