@@ -73,7 +73,6 @@ def test_answers_are_never_replaced_and_a_larger_sample_goes_below_them(run, out
     "work",
     [
         lambda book: book.active.cell(2, 7, "under no header"),
-        lambda book: book.active.cell(2, 6, "=5*7"),
         lambda book: book.active.cell(2, 5, "LVEF [35](ef)"),
         lambda book: book.create_sheet("answers").cell(1, 1, 35),
         lambda book: setattr(book.active["E2"], "comment", Comment("35", "ana")),
@@ -163,3 +162,14 @@ def test_note_ids_in_a_labels_file_or_named_as_groups_are_not_patients():
         "s.jsonl", group_column="note_id"
     )
     assert [(each.group, each.note) for each in examples] == [(None, "a.csv:7")] * 2
+
+
+def test_a_formula_is_neither_replaced_nor_left_without_its_result(run):
+    run(f"{CUT} --sample 3 -o s.xlsx")
+    book = openpyxl.load_workbook("s.xlsx")
+    book.active.cell(2, 7, "=5*7")
+    book.save("s.xlsx")
+    before = Path("s.xlsx").read_bytes()
+    assert "holds answers" in run(f"{CUT} -o s.xlsx", 2)
+    assert "cell G2: adding rows would blank" in run(f"{CUT} --add -o s.xlsx", 2)
+    assert Path("s.xlsx").read_bytes() == before

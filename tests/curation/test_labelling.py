@@ -264,3 +264,11 @@ def test_each_window_of_a_note_to_classify_is_read_under_its_own_heading():
     ((_, (item,)),) = items_of([Note(text)], Task("classifier", model.labels, model.keywords, 2))
     assert len(item.windows) == 2
     assert model.results([item.unanswered("classifier")])[0].label == model.classify(text).label == "current"
+
+
+def test_crossval_says_that_the_pages_items_are_no_random_sample(tmp_path, caplog):
+    labelling = session(tmp_path, [Note(f"7 METs {word}", word) for word in "abcdefgh"])
+    while labelling.offer:
+        labelling.answer((Span(0, 1, "mets"),))
+    assert main(["crossval", "extractor", str(labelling.file.path), "--folds", "2"]) == 0
+    assert "not at random" in caplog.text

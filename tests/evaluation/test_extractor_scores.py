@@ -222,3 +222,9 @@ def test_a_value_that_is_repeated_in_another_unit_counts_once(variable, note, co
 def test_a_number_typed_without_its_comparator_is_the_notes_unless_the_note_has_it_plain():
     rows = typed(("at least 4 METs", "4"), ("over 6 METs, and 6 on the bike", "6"))
     assert [each.by_value for each in evaluate(model(), rows).outcomes] == [(1, 0, 0), (0, 1, 1)]
+
+
+def test_whole_ratios_can_be_learned_under_the_label_of_a_half():
+    rows = [Example(f"BP {110 + n}/{60 + n}.", typed=f"{110 + n}/{60 + n}") for n in range(30)]
+    trained = Extractor(label="systolic", start="blood_pressure").fit(rows)
+    assert trained.extract("BP 150/95.")[0].start == 3

@@ -1,7 +1,9 @@
 """`clinrex crossval`: score a way of training, without a test set."""
 
 import argparse
+import logging
 
+from clinrex.cli.inputs import labels_files
 from clinrex.cli.results import add_json_option, print_result
 from clinrex.cli.training import add_training_options, starting_model, training_from
 
@@ -24,5 +26,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from clinrex.evaluation import crossval
 
+    if labels_files(args):
+        logging.getLogger("clinrex").warning(
+            "the labelling page chose these items, and not at random, so do not quote their scores. "
+            "For figures to publish, audit a run."
+        )
     estimator, examples = training_from(args, starting_model(args))
     print_result(crossval(estimator, examples, args.folds, args.seed), args)

@@ -10,6 +10,7 @@ from clinrex.errors import InputError
 from clinrex.text.records import Example
 
 if TYPE_CHECKING:
+    from clinrex.data.labels_file import Task
     from clinrex.models.store import TrainedModel
 
 _FOR_NOTES = (
@@ -102,16 +103,21 @@ def label_of_column(args: Namespace, model: "TrainedModel") -> str | None:
     )
 
 
-def labelled_windows(args: Namespace) -> dict[str, Any]:
-    """The labelling page showed only windows, so a model of its labels should read only those."""
+def labels_files(args: Namespace) -> list["Task"]:
+    """The task of each file of the data that the labelling page wrote."""
     from clinrex.data.labels_file import begun_with
     from clinrex.data.paths import find_files
 
     try:
         files = find_files(args.data, args.format)
     except InputError:  # It is a tool's folder, or else reading it will say what is wrong.
-        return {}
-    tasks = [task for file in files if (task := begun_with(file.path))]
+        return []
+    return [task for file in files if (task := begun_with(file.path))]
+
+
+def labelled_windows(args: Namespace) -> dict[str, Any]:
+    """The labelling page showed only windows, so a model of its labels should read only those."""
+    tasks = labels_files(args)
     if not tasks or not all(task.keywords for task in tasks):
         return {}
     keywords = dict.fromkeys(keyword for task in tasks for keyword in task.keywords)

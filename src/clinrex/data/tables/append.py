@@ -68,6 +68,11 @@ def _to_workbook(out: IO[bytes], path: Path, header: Sequence[str], rows: Sequen
             raise InputError(f"{path}: adding rows could lose its pictures or charts. Move them out of it.")
     book = load_workbook(path)
     sheet = _sheet_with(book, header, path)
+    if formula := next((cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"), None):
+        raise InputError(
+            f"{path} cell {formula.coordinate}: adding rows would blank the result of its formula. "
+            "Copy the columns that have formulas, and paste them back as values."
+        )
     last = max(cell.row for row in sheet.iter_rows() for cell in row if cell.value is not None)
     if last + len(rows) > MOST_ROWS:
         raise InputError(f"{path}: a sheet holds {MOST_ROWS:,} rows, and there are more. Lower --sample.")

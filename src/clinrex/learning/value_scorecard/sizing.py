@@ -33,7 +33,8 @@ class Trial(NamedTuple):
 
     @property
     def mistakes(self) -> int:
-        return len(self.found) + self.labelled - 2 * int(self.found[:, 2].sum())
+        right = min(int(self.found[:, 2].sum()), self.labelled)  # Both halves of a ratio may be in one label.
+        return len(self.found) + self.labelled - 2 * right
 
 
 def best_size(problem: Problem, most: int) -> tuple[list[int], Trial]:
