@@ -78,6 +78,24 @@ def test_a_dose_keeps_its_drug():
     assert [(row["belongs_to_text"], row["value"]) for row in long] == [("digoxin", 900), ("metformin", 500)]
 
 
+def test_readings_that_a_sort_has_torn_apart_are_refused_and_filtered_ones_are_not(monkeypatch):
+    rows = results(*(("p", day, pressure(120 + day, 80 + day)) for day in range(1, 6)))
+    by_label = sorted(rows, key=lambda row: row["label"])
+    assert list(library.summarise(by_label, wide=True)) == list(library.summarise(rows, wide=True))
+    monkeypatch.setattr(table, "PAGE_RECORDS", 3)
+    with pytest.raises(library.InputError, match="Sort the results by id"):
+        library.summarise(by_label, wide=True)
+    assert next(library.summarise(by_label[:5], wide=True))["dia"] == 85
+
+
+def test_the_table_cannot_replace_its_results(tmp_path):
+    rows, path = results(("p", 1, pressure(120, 80))), tmp_path / "results.csv"
+    write_rows(path, dict.fromkeys(rows[0], str), (list(row.values()) for row in rows))
+    for source in path, [path]:
+        with pytest.raises(library.InputError, match="also an input"):
+            library.summarise(source, wide=True, output=path)
+
+
 def test_a_unit_that_repeats_its_label_is_no_other_unit():
     rows = results(("p", 1, {"mets": "7 METs"}, {"mets": "5 METs"}, {"mets": "9"}))
     assert next(library.summarise(rows, wide=True, pick="highest"))["mets"] == 9

@@ -4,10 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from clinrex.arrays import Array
+from clinrex.arrays import Array, distinct
 from clinrex.summary.observations import Observations
-
-_MODEL_BITS = 16
 
 
 class Census:
@@ -16,26 +14,23 @@ class Census:
     def __init__(self) -> None:
         self.failed: Counter[tuple[int, int]] = Counter()
         """By patient and model."""
-        self._pairs = [np.zeros(0, np.int64)]
+        self._pairs = [np.zeros((2, 0), np.int64)]
+        """Each has a row of patients and a row of models."""
 
     def add(self, rows: Observations) -> None:
         self.failed.update(
             zip(rows.patient[rows.failed].tolist(), rows.model[rows.failed].tolist(), strict=True)
         )
-        self._pairs.append(_distinct(rows.patient << _MODEL_BITS | rows.model))
-        if sum(map(len, self._pairs[1:])) > len(self._pairs[0]):
-            self._pairs = [_distinct(np.concatenate(self._pairs))]
+        self._pairs.append(np.array(distinct(rows.patient, rows.model)))
+        if sum(each.size for each in self._pairs[1:]) > self._pairs[0].size:
+            self._pairs = [self._merged()]
 
-    def pairs(self) -> list[tuple[int, int]]:
+    def pairs(self) -> list[list[int]]:
         """Each patient with each model that has a row of theirs, in order."""
-        patients, models = np.divmod(_distinct(np.concatenate(self._pairs)), 1 << _MODEL_BITS)
-        return list(zip(patients.tolist(), models.tolist(), strict=True))
+        return self._merged().T.tolist()
 
-
-def _distinct(numbers: Array) -> Array:
-    """In order. Several times as fast as `np.unique`, which hashes them."""
-    ordered = np.sort(numbers)
-    return ordered[np.diff(ordered, prepend=-1) != 0]
+    def _merged(self) -> Array:
+        return np.array(distinct(*np.hstack(self._pairs)))
 
 
 def failed_notes(count: int) -> str | None:

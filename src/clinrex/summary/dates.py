@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
-from math import nan
+from math import isnan, nan
 from typing import Any, NamedTuple
 
 from clinrex.data import usual_names
@@ -31,7 +31,7 @@ class When(NamedTuple):
 
     @property
     def is_unread(self) -> bool:
-        return self.text is not None and self.day != self.day
+        return self.text is not None and isnan(self.day)
 
 
 @lru_cache(maxsize=50_000)
@@ -81,8 +81,9 @@ class IndexDates:
         self.given = os.fspath(given) if isinstance(given, os.PathLike) else given
         self._format = format
         self.name = self.given if isinstance(self.given, str) else "a table of dates"
-        self.fixed = when(self.name, format).day
-        """The number of its day, or NaN if it is not one date for all."""
+        day = when(self.name, format).day
+        self.fixed = None if isnan(day) else day
+        """The number of its day, if it is one date for all."""
 
     @property
     def file(self) -> str | None:
@@ -91,9 +92,10 @@ class IndexDates:
     @property
     def column(self) -> str | None:
         """Its name, if it can only be that of a column."""
-        return (
-            self.given if isinstance(self.given, str) and self.fixed != self.fixed and not self.file else None
-        )
+        return self.given if isinstance(self.given, str) and self.fixed is None and not self.file else None
+
+    def column_in(self, header: Table) -> str | None:
+        return header.find(self.given) if isinstance(self.given, str) else None
 
     def by_patient(self, group: str, ids: PatientIds) -> dict[str, float]:
         """The numbers of the days."""

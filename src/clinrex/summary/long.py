@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from clinrex.arrays import distinct
 from clinrex.errors import InputError
 from clinrex.summary.bands import Bands, check_one_unit
 from clinrex.summary.batches import Batch
@@ -51,9 +52,7 @@ def long_rows(
     for rows in reader.read(batches):
         census.add(rows)
         if label:  # Of a classifier's rows, only those of the class that is asked for.
-            others = [
-                at for at, (sort, name) in enumerate(codes.units.keys) if sort == "class" and name != label
-            ]
+            others = [number for name, number in codes.classes().items() if name != label]
             rows = rows[~np.isin(rows.unit, others)]
         picker.add(rows)
     if not codes.patients:
@@ -64,15 +63,13 @@ def long_rows(
 class _Summary:
     def __init__(self, picks: Picks, codes: Codes, selection: Selection, bands: Bands | None) -> None:
         self._picks, self._codes, self._selection, self._bands = picks, codes, selection, bands
-        found = np.unique(series_of(np.zeros_like(picks.topic), picks.topic, picks.unit), return_index=True)[
-            1
-        ]
-        self._series = [(int(picks.topic[at]), int(picks.unit[at])) for at in found]
+        self._series = list(zip(*(each.tolist() for each in distinct(picks.topic, picks.unit)), strict=True))
+        """Each topic with each of its units."""
         self._labels: dict[str | None, set[str]] = defaultdict(set)
         """Those that each model gives every patient a row for."""
         for model, label in codes.topics.keys[1:]:
             wanted = selection.label
-            if wanted and (wanted == label or (label is None and ("class", wanted) in codes.units)):
+            if wanted and (wanted == label or (label is None and wanted in codes.classes())):
                 self._labels[model].add(wanted)
             elif label and not wanted:
                 self._labels[model].add(label)
@@ -161,9 +158,7 @@ class _Summary:
             for model in self._codes.classifiers - classed:
                 self._labels.pop(model, None)
         if not self._labels:
-            known = {topic.label for topic in topics} | {
-                name for sort, name in self._codes.units.keys if sort == "class"
-            }
+            known = {*(topic.label for topic in topics), *self._codes.classes()}
             listed = ", ".join(sorted(filter(None, known))) or "none"
             raise InputError(f"no row has the label {label}. The labels are: {listed}. Check --label.")
 

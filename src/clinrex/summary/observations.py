@@ -26,6 +26,8 @@ NUMBERS = (
 """The columns that make a `Statement`."""
 NO_UNIT = NO_TOPIC = 0
 NO_START = -1
+UNKNOWN_CLASS = "unknown"
+"""A note of this class says nothing, so it neither outranks nor contradicts one that does."""
 
 _UNUSABLE = (OUT_OF_RANGE, UNIT_UNTOLD, UNIT_UNCONVERTED, UNSETTLED_MARK, DOUBTFUL_SIGN)
 
@@ -202,6 +204,17 @@ class Codes:
             "unit",
             usual_spelling(label.replace("_", " ")),
         )
+
+    def classes(self) -> dict[str, int]:
+        """The number that each class has among the units."""
+        return {name: at for at, (sort, name) in enumerate(self.units.keys) if sort == "class"}
+
+    def is_unknown(self, units: Array) -> Array:
+        return units == self.classes().get(UNKNOWN_CLASS, -1)
+
+    def is_aside(self, surroundings: Array) -> Array:
+        """Whether the note gives each value as past, or otherwise as not the patient's now."""
+        return np.array([each.context is not None for each in self.surroundings.keys], bool)[surroundings]
 
     def families(self) -> Array:
         """For each topic, the first of those that are linked with it, however indirectly."""

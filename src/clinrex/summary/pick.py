@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clinrex.arrays import Array
-from clinrex.summary.coded import best_of, coded, mixed, taken
+from clinrex.summary.coded import Coded, best_of, coded, mixed, taken
 from clinrex.summary.observations import NO_TOPIC, NO_UNIT, Arrays, Codes, Observations
 from clinrex.summary.selection import Selection
 
@@ -123,21 +123,19 @@ class Picker:
             measure, alone = self._readings(rows)
         days = rows.day - rows.index_days[:, self._index] if selection.nearest else np.full(len(rows), np.nan)
         before, after = selection.limits
-        causes = [
-            ~rows.usable,
-            np.isnan(days) & selection.is_limited,
-            (days < -before) | (days > after),
-            np.isnan(rows.least[measure]) & selection.by_size,
-            np.isnan(rows.time) & (not selection.by_size),
-            np.isnan(days) & (selection.pick == "nearest"),
-        ]
+        is_unplaced = np.isnan(days) & selection.is_limited
+        is_outside = (days < -before) | (days > after)
+        has_no_size = np.isnan(rows.least[measure]) & selection.by_size
+        is_undated = np.isnan(rows.time) & (not selection.by_size)
+        has_no_index = np.isnan(days) & (selection.pick == "nearest")
+        causes = [~rows.usable, is_unplaced, is_outside, has_no_size, is_undated, has_no_index]
         cause = np.select(causes, list(range(len(causes))), len(causes))
-        counted = ~np.logical_or.reduce(causes[:3])
+        counted = rows.usable & ~is_unplaced & ~is_outside
         counts = [counted, counted & rows.inexact, *(cause == each for each in range(len(causes)))]
         series = series_of(rows.patient, rows.topic, unit)
         self._tallies.append(Tallies(series, np.array(counts).T).summed())
         # With no date, a value can still be the first or the last, if the patient has no other.
-        ranked = counted & ~causes[3] & ~causes[5]
+        ranked = counted & ~has_no_size & ~has_no_index
         self._contenders.append(self._thinned(self._ranked(rows, series, measure, alone, days), ranked))
         if sum(map(len, self._tallies[1:])) > max(MERGED_FROM, len(self._tallies[0])):
             self._contenders = [self._thinned(Contenders.joined(self._contenders))]
@@ -159,9 +157,7 @@ class Picker:
         selection, codes = self.selection, self.codes
         topics = np.array([at != NO_TOPIC and self._takes(at) for at in range(len(codes.topics))])
         wanted = topics[rows.topic] & ~(rows.confidence < selection.min_confidence)
-        allowed = np.array([selection.allows(each) for each in codes.surroundings.keys], bool)[
-            rows.surrounding
-        ]
+        allowed = Coded(rows.surrounding, codes.surroundings.keys).map(selection.allows).array(bool)
         if selection.belongs_to:
             named = coded(rows.statement.tolist()).map(selection.names).array(bool)
             allowed &= np.isin(rows.reading, rows.reading[named])
@@ -207,14 +203,13 @@ class Picker:
             rank, second_rank = (np.abs(days), time) if pick == "nearest" else (sign * time, zeros)
             # Where the halves of a ratio have one label, the first stands for both.
             own_rank = np.where(rows.reading == rows.row, -np.inf, sign * rows.row)
-        aside = np.array([each.context is not None for each in self.codes.surroundings.keys], bool)
         return Contenders(
             series=series,
             alone=alone,
             undated=np.isnan(rows.time) & (not self.selection.by_size),
             rank=rank,
             second_rank=second_rank,
-            aside=aside[rows.surrounding[measure]],
+            aside=self.codes.is_aside(rows.surrounding[measure]),
             order=sign * rows.reading,
             own_rank=own_rank,
             least=least[measure],

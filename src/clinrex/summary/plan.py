@@ -51,11 +51,8 @@ class TablePlan:
                 for variable, recipe, selection in self._uses(topic):
                     name = topic.name
                     if variable.is_renamed:
-                        name = (
-                            variable.name
-                            if len(topics) == 1 or selection.label
-                            else f"{variable.name}_{name}"
-                        )
+                        is_sole = len(topics) == 1 or selection.label
+                        name = variable.name if is_sole else f"{variable.name}_{name}"
                     number = self._codes.topics.number(topic)
                     found.append((PlannedColumn(name, number, variable, selection, recipe.midpoints), recipe))
         order = {id(variable): at for at, variable in enumerate(self.settings.variables)}
@@ -119,15 +116,15 @@ class TablePlan:
                 continue
             names = (column.name, topic.name, column.variable.name)
             named = [key for name in names for key in recipe.bands if key and same_name(key, name)]
-            if named or None in recipe.bands:
-                key = named[0] if named else None
-                column.bands = recipe.bands[key]
-                used.add(key)
-                if key is None or not any(same_name(key, name) for name in names[:2]):
-                    is_own = key or "bands" in column.variable.options
-                    unnamed.setdefault(
-                        (column.bands.chain, column.variable.name if is_own else None), []
-                    ).append(column)
+            if not named and None not in recipe.bands:
+                continue
+            key = named[0] if named else None
+            column.bands = recipe.bands[key]
+            used.add(key)
+            names_its_label = key and (same_name(key, column.name) or same_name(key, topic.name))
+            if not names_its_label:
+                giver = column.variable.name if key or "bands" in column.variable.options else None
+                unnamed.setdefault((column.bands.chain, giver), []).append(column)
         for sharing in unnamed.values():
             if len(labels := list(dict.fromkeys(codes.topics.keys[each.topic].name for each in sharing))) > 1:
                 raise InputError(

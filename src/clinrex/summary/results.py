@@ -17,7 +17,7 @@ from clinrex.data.tables.cells import as_id, as_name
 from clinrex.data.tables.table import Table
 from clinrex.errors import InputError
 from clinrex.summary.batches import Batch
-from clinrex.summary.coded import Coded, constant, mixed, positions_in, taken, together
+from clinrex.summary.coded import Coded, constant, mixed, together
 from clinrex.summary.dates import IndexDates, unread_date, when
 from clinrex.summary.observations import (
     NO_START,
@@ -31,10 +31,9 @@ from clinrex.summary.observations import (
     as_number,
 )
 from clinrex.summary.patients import PatientIds
+from clinrex.summary.readings import linked
 
 _STATEMENTS_KEPT = 100_000
-_LONGEST_CHAIN = 4
-"""Doublings: a row may belong to a row that belongs to another, 16 deep."""
 _LAST_START = 1 << 53
 _OF_A_STATEMENT = np.dtype(
     [
@@ -70,29 +69,13 @@ class ResultsReader:
         self._ids, self._seen, self._left_out = PatientIds(), Seen(), Counter[str]()
         self._days_by_patient: dict[IndexDates, dict[str, float]] = {}
         self._statement = lru_cache(_STATEMENTS_KEPT)(self._new_statement)
-        self._rows = self._notes = self._orphans = 0
+        self._rows = self._notes = 0
         self._last_id: str | None = None
 
     def read(self, batches: Iterable[Batch]) -> Iterator[Observations]:
-        """A note's rows stay together, so that each finds the row that it belongs to."""
-        waiting, count = None, 0
-        for batch in batches:
-            rows, count = self._observations(batch), count + 1
-            rows = Observations.joined([waiting, rows]) if waiting else rows
-            others = np.flatnonzero(rows.note != rows.note[-1:])
-            cut = int(others[-1]) + 1 if len(others) else 0
-            waiting = rows[cut:]
-            if cut:
-                yield self._linked(rows[:cut])
-        if waiting:
-            yield self._linked(waiting)
+        yield from linked(map(self._observations, batches), self.codes)
         for why, times in (+self._left_out).items():
             log.warning("rows left out, as %s: %s.", why, f"{times:,}")
-        if self._orphans and count > 1:
-            log.warning(
-                f"{self._orphans:,} rows belong to a row that is not near them, so each stands alone. "
-                "Keep a note's rows together, as ORDER BY id does."
-            )
 
     def _observations(self, batch: Batch) -> Observations:
         header, size = batch.header, batch.size
@@ -111,8 +94,7 @@ class ResultsReader:
 
         names, ids, days = column(group).map(as_id), column("id").map(as_name), column(dates)
         for index in self.index_dates:
-            is_column = isinstance(index.given, str) and header.find(index.given)
-            if index.fixed != index.fixed and not is_column and index not in self._days_by_patient:
+            if index.fixed is None and not index.column_in(header) and index not in self._days_by_patient:
                 self._days_by_patient[index] = index.by_patient(group, self._ids)
         patients = self._patients(names, batch)
         known = _checked(together(list(map(column, TEXTS + NUMBERS))), self._statement, batch)
@@ -121,7 +103,7 @@ class ResultsReader:
         days = self._dates(days, dates, batch, spoken & self.in_time)
         index_days = [self._index_days(each, batch, names, spoken) for each in self.index_dates]
         surroundings = together([column("section").map(as_name), column("context").map(as_name)])
-        date, start, belongs_to = days.map(lambda its: its.text), offsets("start"), offsets("belongs_to")
+        date = days.map(lambda its: its.text)
         rows = Observations(
             row=self._rows + np.arange(size),
             patient=patients,
@@ -135,23 +117,27 @@ class ResultsReader:
             **{name: facts[name] for name in _OF_A_STATEMENT.names or () if name != "identity"},
             confidence=numbers("confidence", nan),
             surrounding=surroundings.map(self._surrounding).array(np.int64),
-            start=start,
-            belongs_to=belongs_to,
+            start=offsets("start"),
+            belongs_to=offsets("belongs_to"),
             reading=self._rows + np.arange(size),
             owner=np.full(size, None),
             sentence=column("sentence" if self.with_sentences else None).map(as_name).array(),
         )
         self._rows += size
-        wanted = patients >= 0
+        return self._wanted(rows, header, group, facts["identity"], ids)
+
+    def _wanted(
+        self, rows: Observations, header: Table, group: str, identity: Array, ids: Coded
+    ) -> Observations:
+        """The rows that are of a patient, and repeat no earlier row."""
+        wanted = rows.patient >= 0
         self._left_out[f"their {group} is empty or NULL, so they are of no patient"] += int((~wanted).sum())
         if header.find("id") and header.find("start", "decided_by"):
             # A note that was exported twice gave its rows twice. Carried columns do not count: a join that
             # doubles a note differs in one, such as a diagnosis.
-            near = (its.view(np.int64) for its in index_days)
-            repeated = np.zeros(size, bool)
-            repeated[
-                self._seen.add(mixed(rows.note, facts["identity"], start, belongs_to, *near).tolist())
-            ] = True
+            keys = mixed(rows.note, identity, rows.start, rows.belongs_to, *rows.index_days.T.view(np.int64))
+            repeated = np.zeros(len(rows), bool)
+            repeated[self._seen.add(keys.tolist())] = True
             repeated &= wanted & ids.map(lambda id: as_id(id) is not None).array(bool)
             self._left_out["they repeat an earlier row of the same note"] += int(repeated.sum())
             wanted &= ~repeated
@@ -189,40 +175,19 @@ class ResultsReader:
         return dates
 
     def _index_days(self, index: IndexDates, batch: Batch, names: Coded, needed: Array) -> Array:
-        if index.fixed == index.fixed:
+        if index.fixed is not None:
             return np.full(batch.size, float(index.fixed))
-        if isinstance(index.given, str) and (column := batch.header.find(index.given)):
-            return (
-                self._dates(batch.column(column), column, batch, needed).map(lambda its: its.day).array(float)
-            )
+        if column := index.column_in(batch.header):
+            dates = self._dates(batch.column(column), column, batch, needed)
+            return dates.map(lambda its: its.day).array(float)
         return names.map(lambda name: self._days_by_patient[index].get(name, nan)).array(float)
 
     def _note_counts(self, ids: Coded) -> Array:
+        """How many notes have begun by each row. With no dates, that stands for the time."""
         cells = np.append(np.array([self._last_id], object), ids.array())
         counts = self._notes + np.cumsum((cells[1:] != cells[:-1]) | np.equal(cells[1:], np.array(None)))
         self._notes, self._last_id = int(counts[-1]), cells[-1]
         return counts.astype(float)
-
-    def _linked(self, rows: Observations) -> Observations:
-        """Fill in `reading` and `owner`. A row of the same model goes first, as two may take one span."""
-        parts = np.flatnonzero((rows.belongs_to != NO_START) & (rows.belongs_to != rows.start))
-        if not len(parts):
-            return rows
-        places, wanted = mixed(rows.note, rows.start), mixed(rows.note[parts], rows.belongs_to[parts])
-        owners = positions_in(mixed(places, rows.model), mixed(wanted, rows.model[parts]))
-        if (elsewhere := owners < 0).any():
-            owners[elsewhere] = positions_in(places, wanted[elsewhere])
-        self._orphans += int((owners < 0).sum())
-        rows.owner[parts] = taken(rows.statement, owners)
-        parts, owners = parts[owners >= 0], owners[owners >= 0]
-        heads, topics = np.arange(len(rows)), len(self.codes.topics)
-        heads[parts] = owners
-        for _ in range(_LONGEST_CHAIN):
-            heads = heads[heads]
-        rows.reading = rows.row[heads]
-        pairs = np.unique(rows.topic[owners] * topics + rows.topic[parts]).tolist()
-        self.codes.links.update(divmod(pair, topics) for pair in pairs)
-        return rows
 
     def _columns(self, header: Table) -> tuple[str, str | None]:
         """Those of the patient and of the date."""

@@ -194,10 +194,8 @@ class Settings:
             elif name in ("model", "nearest") and isinstance(given, str) and self.file:
                 # A study's folder can be moved, and the command run from anywhere.
                 is_beside = (self.file.parent / _UNITS.sub("", given)).is_file()
-                if is_beside and self.file.parent != Path():
-                    options[name] = (
-                        f"{self.file.parent}{os.sep}{given}" if not Path(given).is_absolute() else given
-                    )
+                if is_beside and self.file.parent != Path() and not Path(given).is_absolute():
+                    options[name] = f"{self.file.parent}{os.sep}{given}"  # Path would change a unit's slash.
         return options
 
 

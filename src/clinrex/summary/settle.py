@@ -1,8 +1,6 @@
 """Settles, once every row is read, which reading stands for each patient, and what must be said of it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -23,13 +21,11 @@ from clinrex.summary.pick import (
 from clinrex.summary.selection import Selection
 
 TIED_AS = {"first": "early", "last": "late", "nearest": "near"}
-UNKNOWN_CLASS = "unknown"
-"""A note of this class says nothing, so it does not outrank one that does."""
 
 
 @dataclass
 class Picks:
-    """For each patient, topic and unit: its counts, its caveat, and its row of `rows`, or -1."""
+    """For each slot (a patient, topic and unit): its counts, its caveat, and its row of `rows`, or -1."""
 
     patient: Array
     topic: Array
@@ -43,9 +39,9 @@ class Picks:
     def of_best(self, name: str) -> Array:
         """A column of the picked rows, with None for a number that is missing."""
         column = taken(getattr(self.rows, name), self.best)
-        return (
-            np.where(column == column, column, np.array(None)) if name in ("days", "confidence") else column
-        )
+        if name in ("days", "confidence"):
+            column[np.isnan(column.astype(float))] = None
+        return column
 
 
 def settle(picker: Picker, is_dated: bool, across_units: bool) -> Picks:
@@ -63,12 +59,13 @@ def settle(picker: Picker, is_dated: bool, across_units: bool) -> Picks:
         slots = Tallies(series_of(*series_parts(by_unit.series)[:2], NO_UNIT), by_unit.counts).summed()
     slot = slots.series.searchsorted(slot_keys)
 
-    ahead = []
+    ahead = []  # The ranks that count before a row's own.
     if selection.by_size:  # A diastolic that stands alone is no lower than a systolic.
         ahead.append(rows.alone & np.isin(topic, [part for owner, part in codes.links if owner != part]))
     if across_units:
         ahead += _across_units(rows, by_unit, codes, selection)
     ranks = [rows.alone, *ahead, *rows.ranks()]
+    # Linked topics share one contest, so that all the parts of its winning reading are picked.
     contest_keys = series_of(patient, codes.families()[topic], NO_UNIT if across_units else unit)
     contests, contest = np.unique(contest_keys, return_inverse=True)
     winner = best_of(contest, len(contests), ranks)[contest]
@@ -79,6 +76,7 @@ def settle(picker: Picker, is_dated: bool, across_units: bool) -> Picks:
         return np.bincount(slot, holds, len(slots)) > 0
 
     picked, its_best = best >= 0, best[slot]
+    in_other_unit = (its_best >= 0) & (unit != unit[its_best])
     comparable = (its_best >= 0) & (unit == unit[its_best]) & (rows.alone == rows.alone[its_best])
     if selection.by_size:
         doubt = comparable & (rows.order != rows.order[its_best]) & (rows.least < rows.most[its_best])
@@ -88,16 +86,16 @@ def settle(picker: Picker, is_dated: bool, across_units: bool) -> Picks:
             doubt &= ahead[0] == ahead[0][its_best]
     with_parts = best_of(contest, len(contests), ranks[1:]) if codes.links else np.zeros(0, int)
     passed = np.isin(np.arange(len(rows)), with_parts) & (rows.alone > rows.alone[winner])
-    flags = {
-        "unsure": anywhere(doubt),
-        "by_order": picked & (not is_dated and not selection.by_size),
-        "absent": ~picked & anywhere(np.ones(len(rows), bool)),
-        "part": anywhere(passed),
-        "units": anywhere((its_best >= 0) & (unit != unit[its_best])) & selection.by_size,
+    pick = selection.pick
+    unsure = f"bounds or ranges leave it unsure which is {pick}"
+    doubts = {
+        f"no dates, so {pick} goes by the order of the rows": picked
+        & (not is_dated and not selection.by_size),
+        unsure if selection.by_size else f"a different value is just as {TIED_AS[pick]}": anywhere(doubt),
+        "the picked reading has none": ~picked & anywhere(np.ones(len(rows), bool)),
+        f"the {pick} value stands alone, so a whole reading is picked": anywhere(passed),
+        "values in other units are not compared": anywhere(in_other_unit) & selection.by_size,
     }
-    packed = sum(holds.astype(np.int64) << at for at, holds in enumerate(flags.values()))
-    causes = [coded_numbers(its) for its in slots.counts.T[FIRST_CAUSE:]]
-    said = together([Coded(np.asarray(packed), range(1 << len(flags))), *causes])
     slot_patient, slot_topic, slot_unit = series_parts(slots.series)
     return Picks(
         slot_patient,
@@ -105,7 +103,7 @@ def settle(picker: Picker, is_dated: bool, across_units: bool) -> Picks:
         taken(unit, best, NO_UNIT) if across_units else slot_unit,
         slots.counts[:, COUNT],
         slots.counts[:, INEXACT],
-        said.map(partial(_caveat, selection, list(flags))).array(),
+        _caveats(doubts, slots),
         best,
         rows,
     )
@@ -133,8 +131,7 @@ def _across_units(rows: Contenders, by_unit: Tallies, codes: Codes, selection: S
     """The ranks that go first where a patient's values in all units, or of all classes, give one pick."""
     patient, topic, unit = series_parts(rows.series)
     if not selection.by_size:
-        unknown = [at for at, key in enumerate(codes.units.keys) if key == ("class", UNKNOWN_CLASS)]
-        return [np.isin(unit, unknown)]
+        return [codes.is_unknown(unit)]
     # Sizes are compared in one unit only: the patient's commonest, and a stated one before none.
     families = codes.families()
     its_patient, its_topic, its_unit = series_parts(by_unit.series)
@@ -143,24 +140,10 @@ def _across_units(rows: Contenders, by_unit: Tallies, codes: Codes, selection: S
     return [-count, unit == NO_UNIT, unit]
 
 
-def _caveat(selection: Selection, names: list[str], said: tuple[int, ...]) -> str | None:
-    packed, *counts = said
-    flags = {name for at, name in enumerate(names) if packed >> at & 1}
-    passed_over = (f"{count} {why}" for count, why in zip(counts, PASSED_OVER, strict=True) if count)
-    return joined(*_doubts(selection, flags), *passed_over)
-
-
-def _doubts(selection: Selection, flags: set[str]) -> Iterator[str]:
-    pick = selection.pick
-    if "unsure" in flags and selection.by_size:
-        yield f"bounds or ranges leave it unsure which is {pick}"
-    if "by_order" in flags:
-        yield f"no dates, so {pick} goes by the order of the rows"
-    if "unsure" in flags and not selection.by_size:
-        yield f"a different value is just as {TIED_AS[pick]}"
-    if "absent" in flags:
-        yield "the picked reading has none"
-    if "part" in flags:
-        yield f"the {pick} value stands alone, so a whole reading is picked"
-    if "units" in flags:
-        yield "values in other units are not compared"
+def _caveats(doubts: dict[str, Array], slots: Tallies) -> Array:
+    """For each slot, the doubts that hold of it, and the values that were passed over."""
+    said = [Coded(holds.astype(np.int64), [None, doubt]) for doubt, holds in doubts.items()]
+    for why, column in zip(PASSED_OVER, slots.counts.T[FIRST_CAUSE:], strict=True):
+        codes, counts = coded_numbers(column)
+        said.append(Coded(codes, [f"{count} {why}" if count else None for count in counts]))
+    return together(said).map(lambda caveats: joined(*caveats)).array()

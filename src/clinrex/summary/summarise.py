@@ -1,6 +1,7 @@
 """`summarise`: from a table of results to a row for each patient."""
 
 import logging
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -46,9 +47,7 @@ def summarise_wide(results: Any, settings: Any = None, **options: Any) -> WideTa
     outputs = Outputs.taken_from(options)
     with _batches(results, options) as batches:
         chosen = Settings(settings, **options)
-        outputs.check_before(
-            [*chosen.inputs, *[results] * (isinstance(results, str) and not is_url(results))]
-        )
+        outputs.check_before([*chosen.inputs, *_files_of(results)])
         for variable in chosen.variables:
             if variable.has_units:  # Its name alone would not tell it from the same model in another unit.
                 variable.tag = _loaded(variable.model).tag
@@ -71,6 +70,11 @@ def _batches(results: Any, options: dict[str, Any]) -> Iterator[Iterator[Batch]]
     query, format, encoding = (options.pop(name, None) for name in _OF_THE_SOURCE)
     with queried(results, query) as source:
         yield batches_in(source, Options(format=format, encoding=encoding or "utf-8"))
+
+
+def _files_of(results: Any) -> list[Any]:
+    given = results if isinstance(results, list | tuple) else [results]
+    return [each for each in given if isinstance(each, str | os.PathLike) and not is_url(each)]
 
 
 def _say_what_is_missing(header: Table, table: WideTable, outputs: Outputs) -> None:

@@ -3,6 +3,8 @@
 import pickle
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
+from math import isnan
 from typing import IO, Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from clinrex.runtime.standard import OUT_OF_RANGE, UNIT_UNCONVERTED, UNIT_UNTOLD
 from clinrex.summary.coded import coded, mixed
 from clinrex.summary.observations import NO_START, NO_TOPIC, NO_UNIT, Codes, Observations, Statement
 from clinrex.summary.pick import row_keys
-from clinrex.summary.settle import UNKNOWN_CLASS, joined
+from clinrex.summary.settle import joined
 from clinrex.summary.wide import WideTable
 
 IMPLAUSIBLE, IN_CONFLICT, WITHOUT_UNIT, UNSURE = "implausible", "in conflict on one date", "no unit", "unsure"
@@ -21,6 +23,7 @@ UNSURE_BELOW = 0.6
 CONFLICT_FROM = 0.02
 """A share of their size. Values that differ by less may be one value, rounded in two units."""
 
+_REASONS_KEPT = 100_000
 _COLUMNS: dict[str, type] = {
     **dict.fromkeys(["id", "date", "label", "text", "sentence", "class"], str),
     **dict.fromkeys(["standard_value", "standard_low", "standard_high"], float),
@@ -51,7 +54,8 @@ class ValueLog:
         for topic, unit in set(zip(rows.topic.tolist(), rows.unit.tolist(), strict=True)):
             self._units[topic].add(unit)
         occasions, least, most = self._comparable(rows)
-        self._sizes.append((occasions[least == least], least[least == least], most[least == least]))
+        can_conflict = ~np.isnan(least)
+        self._sizes.append((occasions[can_conflict], least[can_conflict], most[can_conflict]))
 
     def columns(self, table: WideTable, to_check: bool = False) -> dict[str, type]:
         columns = ({"check": str} if to_check else {}) | {table.key: str} | _COLUMNS
@@ -85,17 +89,19 @@ class ValueLog:
         if self._conflicts is None:
             self._conflicts = self._find_conflicts()
         topics = [each.plan.topic for each in table.labels]
+        reasons = lru_cache(_REASONS_KEPT)(self._reasons)
         self._spool.seek(0)
         for _ in range(self._batches):
             rows = pickle.load(self._spool)
             rows = rows[np.isin(rows.topic, topics)]
             occasions, least, _ = self._comparable(rows)
-            in_conflict = np.isin(occasions, self._conflicts) & (least == least)
-            columns = (rows.statement, rows.topic, rows.confidence, rows.surrounding, in_conflict)
-            yield rows, list(map(self._reasons, *(column.tolist() for column in columns)))
+            in_conflict = np.isin(occasions, self._conflicts) & ~np.isnan(least)
+            is_doubted = rows.confidence < UNSURE_BELOW
+            columns = (rows.statement, rows.topic, is_doubted, rows.surrounding, in_conflict)
+            yield rows, list(map(reasons, *(column.tolist() for column in columns)))
 
     def _reasons(
-        self, statement: Statement, topic: int, confidence: float, surrounding: int, in_conflict: bool
+        self, statement: Statement, topic: int, is_doubted: bool, surrounding: int, in_conflict: bool
     ) -> tuple[str, ...]:
         caveat, context = statement.caveat or "", self._codes.surroundings.keys[surrounding].context
         is_implausible = caveat.startswith(OUT_OF_RANGE)
@@ -105,22 +111,20 @@ class ValueLog:
             # Its model has no unit, so the sign of a missing one is that other values have one.
             units = self._units[topic] - {NO_UNIT}
             lacks_unit = any(not self._codes.is_own_unit(topic, unit) for unit in units)
-        is_unsure = is_unread or confidence < UNSURE_BELOW or context not in (None, "past")
-        holding = (is_implausible, in_conflict, lacks_unit, is_unsure)
-        return tuple(
-            why
-            for why, holds in zip((IMPLAUSIBLE, IN_CONFLICT, WITHOUT_UNIT, UNSURE), holding, strict=True)
-            if holds
-        )
+        is_unsure = is_unread or is_doubted or context not in (None, "past")
+        holding = {
+            IMPLAUSIBLE: is_implausible,
+            IN_CONFLICT: in_conflict,
+            WITHOUT_UNIT: lacks_unit,
+            UNSURE: is_unsure,
+        }
+        return tuple(why for why, holds in holding.items() if holds)
 
     def _comparable(self, rows: Observations) -> tuple[Array, Array, Array]:
         """A hash of each row's patient, label and day, and its ends: NaN if it cannot conflict."""
         codes = self._codes
-        is_class = np.array([sort == "class" for sort, _ in codes.units.keys])[rows.unit]
-        is_unknown = np.array([key == ("class", UNKNOWN_CLASS) for key in codes.units.keys])[rows.unit]
-        is_aside = np.array([each.context is not None for each in codes.surroundings.keys], bool)[
-            rows.surrounding
-        ]
+        is_class = np.isin(rows.unit, list(codes.classes().values()))
+        is_set_aside = codes.is_aside(rows.surrounding) | codes.is_unknown(rows.unit)
         day = np.where(np.isnan(rows.day), rows.note, np.nan_to_num(rows.day).astype(np.int64))
         # The doses of two drugs are no conflict.
         names = coded(rows.owner.tolist()).map(lambda its: its.meaning if its and its.is_words else 0)
@@ -129,7 +133,7 @@ class ValueLog:
         )
         least = np.where(is_class, rows.unit, rows.least - np.abs(rows.least) * CONFLICT_FROM / 2)
         most = np.where(is_class, rows.unit, rows.most + np.abs(rows.most) * CONFLICT_FROM / 2)
-        return occasions, np.where(is_aside | is_unknown, np.nan, least), most
+        return occasions, np.where(is_set_aside, np.nan, least), most
 
     def _find_conflicts(self) -> Array:
         """The occasions on which no one number fits every value."""
@@ -165,7 +169,7 @@ class ValueLog:
                 "belongs_to_text": owner and owner.written(self._with_text),
                 "section": section,
                 "context": context,
-                "confidence": confidence if confidence == confidence else None,
+                "confidence": None if isnan(confidence) else confidence,
                 "caveat": its.caveat,
                 "start": None if start == NO_START else start,
                 "model": its.model,

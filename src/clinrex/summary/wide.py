@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from math import isnan
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
@@ -166,14 +167,13 @@ def _label_columns(
     picked = coded(of_best("statement").tolist())
     shown = picked.map(lambda its: _shown(its, plan, form, with_text) if its else Shown())
     cells = {f"_{name}": shown.map(attrgetter(name)).array() for name in Shown._fields}
-    units = Coded(spread(lambda its: its.unit[slots], NO_UNIT), range(len(codes.units))).map(
-        codes.spellings.get
-    )
-    cells |= {"": cells["_main"], "_unit": units.array(), "_date": of_best("date"), "_note": of_best("id")}
+    units = Coded(spread(lambda its: its.unit[slots], NO_UNIT), range(len(codes.units)))
+    cells |= {"": cells["_main"], "_date": of_best("date"), "_note": of_best("id")}
+    cells["_unit"] = units.map(codes.spellings.get).array()
     cells["_count"] = spread(lambda its: its.count[slots], 0)
     if plan.selection.nearest:
         cells["_days"] = np.array(
-            [None if its != its else int(its) for its in of_best("days", np.nan).tolist()], object
+            [None if isnan(its) else int(its) for its in of_best("days", np.nan).tolist()], object
         )
     model = codes.models.number(topic.model)
     failed = np.full(patients, None)
@@ -215,10 +215,8 @@ def _shown(statement: Statement, plan: PlannedColumn, form: Form, with_text: boo
         return Shown(statement.label if form == "classes" else statement.text)
     main, low, high = statement.numbers
     if (extent := statement.extent) and extent.form == "bound":
-        main, low, high = (
-            None,
-            *(end if abs(end) < np.inf else None for end, _ in (extent.least, extent.most)),
-        )
+        main = None
+        low, high = (end if abs(end) < np.inf else None for end, _ in (extent.least, extent.most))
     elif plan.midpoints and main is None and low is not None and high is not None:
         main = float(f"{(low + high) / 2:.12g}")
     band, caveat = plan.bands.band(extent) if plan.bands else (None, None)
