@@ -101,14 +101,15 @@ def test_the_date_is_carried_once(options, wanted):
     assert {name: row[name] for name in ("date", "note_date", "signed") if name in row} == wanted
 
 
-def test_files_may_differ_in_their_dates(caplog):
+@pytest.mark.parametrize("files", ["a.csv b.csv c.txt d.csv", "c.txt b.csv d.csv a.csv"])
+def test_the_dates_and_patients_of_any_file_are_kept_whatever_the_order(files):
     save("a.csv", "visit_date,text", "2020-01-01,6 METs")
     save("b.csv", "text", "7 METs")
     save("c.txt", "8 METs")
-    rows = library.tabulate(["a.csv", "b.csv", "c.txt"], "mets.json")
-    assert [(row["date"], row["value"]) for row in rows] == [("2020-01-01", 6), (None, 7), (None, 8)]
-    assert [row["value"] for row in library.tabulate(["b.csv", "a.csv"], "mets.json")] == [7, 6]
-    assert "the first notes have no dates" in caplog.text
+    save("d.csv", "mrn,text", "A,9 METs")
+    rows = library.tabulate(files.split(), "mets.json")
+    found = {row["value"]: (row["group"], row["date"]) for row in rows}
+    assert found == {6: (None, "2020-01-01"), 7: (None, None), 8: (None, None), 9: ("A", None)}
 
 
 def test_a_table_with_no_dates_says_so():
@@ -132,6 +133,20 @@ def test_ids_that_differ_only_by_lost_zeros_are_refused(ours, theirs):
         patients(*lines, nearest="surgery.csv")
     with pytest.raises(library.InputError, match="leading zeros"):
         patients(*lines, f"{theirs},2020-01-02,7 METs")
+
+
+def test_ids_that_a_spreadsheet_rounded_are_refused():
+    with pytest.raises(library.InputError, match=r"line 3: its patient's id has been rounded"):
+        patients("mrn,text", "12E45,6 METs", "4.00123E+11,7 METs", "4.00123E+11,2 METs")
+
+
+def test_a_patient_whose_id_lost_its_zeros_is_one_for_the_privacy_floor():
+    groups = ["0042", "42", "42.0"] * 2 + [str(at) for at in range(100, 130)]
+    texts = ["Zelda smokes"] * 6 + ["He smokes", "He never did"] * 15
+    labels = ["zed"] * 6 + ["yes", "no"] * 15
+    library.Classifier(base="none").fit(texts, labels, groups).save("classes.json")
+    assert library.load("classes.json").privacy.count == 31
+    assert "zelda" not in Path("classes.json").read_text("utf-8").lower()
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,14 @@ def test_the_rows_of_a_note_are_joined_wherever_they_lie(spark):
     ]
 
 
+def test_repeated_ids_draw_a_warning(spark, caplog):
+    rows = [("a", "Reached 1"), ("NULL", "x"), ("NULL", "y"), ("a", "2 METs")]
+    apply(spark.createDataFrame(rows[:3], "id string, text string"), "mets.json")
+    assert "repeated" not in caplog.text
+    apply(spark.createDataFrame(rows, "id string, text string"), "mets.json")
+    assert "ids are repeated, such as a." in caplog.text
+
+
 def test_ready_made_variables_give_standard_values_and_links(spark):
     frame = spark.createDataFrame([("n1", "BP 120/80. Weight 70 kg.")], "id string, text string")
     rows = apply(frame, ["blood_pressure", "weight in lb"]).collect()

@@ -108,6 +108,31 @@ def test_a_row_that_is_unlike_the_one_above_is_not_taken_into_it(saved, cells):
     assert "--quoting none" in refusal(path)
 
 
+@pytest.mark.parametrize("separator", "|\t,;")
+@pytest.mark.parametrize("text_first", [False, True])
+@pytest.mark.parametrize(
+    "ids", [("Ames", "Ivo Brandt"), ("7", "123456"), ("7", "NULL"), ("7", "c0ffee")], ids=str
+)
+def test_in_a_file_that_quotes_nothing_stray_quotes_are_refused_whatever_the_ids(
+    saved, separator, text_first, ids
+):
+    rows = [
+        ["mrn", "text"],
+        *([f"p{at}", "No pain."] for at in range(5)),
+        [ids[0], '"Fine'],
+        [ids[1], "6'1\""],
+    ]
+    path = saved("n.csv", dump([row[:: -1 if text_first else 1] for row in rows], separator))
+    assert "line 7: has a quotation mark" in refusal(path)
+
+
+def test_in_a_file_that_quotes_a_note_may_look_like_rows(saved):
+    texts = [*["No pain."] * 5, "No pain, no cough.", "Seen today.\nAmes, attending"]
+    out = io.StringIO()
+    csv.writer(out).writerows([["id", "text"], *enumerate(texts)])
+    assert [note.text for note in read_notes(saved("n.csv", out.getvalue()))] == texts
+
+
 def test_stray_quotes_far_into_a_file_are_a_bad_record(saved, monkeypatch):
     monkeypatch.setattr(delimited, "_HEAD", 40)
     path, bad = saved("n.csv", dump([["id", "mrn", "text"], *ROWS, *UNQUOTED])), []

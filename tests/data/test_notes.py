@@ -362,7 +362,9 @@ def test_where_a_csv_file_is_cut_into_blocks_changes_nothing(tmp_path_factory, h
 
 def everything(path):
     found = []
-    found.extend(read_notes(path, on_bad=lambda *report: found.append(report)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_HEAD", 18)  # Stray quotes in the head would refuse the whole file.
+        found.extend(read_notes(path, on_bad=lambda *report: found.append(report)))
     return found
 
 

@@ -144,7 +144,7 @@ def _to_file(
     if format == "label-studio":
         from clinrex.batch.label_studio import Tasks
 
-        layout = Tasks(**vars(layout) | {"evidence": True})
+        layout = Tasks(layout.models, layout.grouped, layout.carried, layout.all_notes, evidence=True)
         write: Callable[..., None] = layout.write
     else:
         write = partial(write_rows, columns=layout.columns, format=format)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import msgspec
 
@@ -30,7 +31,7 @@ class Tasks(ResultLayout):
 
     def write(self, path: str | os.PathLike[str], rows: Iterable[Row]) -> None:
         # Rows have been through a worker or the journal, and come back as plain lists.
-        types = [Note, *(model.result_type | None for model in self.models), str]
+        types: list[Any] = [Note, *(model.result_type | None for model in self.models), str]
         restored = (list(map(msgspec.convert, row, types)) for row in rows)
         tasks = ((note._replace(text=text), results) for note, *results, text in restored)
         write_tasks(path, self.models, tasks, carry=self.carried)

@@ -1,5 +1,6 @@
 """Applies models to a Spark DataFrame, an Arrow batch at a time, with the rows that `apply` writes."""
 
+import logging
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
@@ -37,7 +38,8 @@ def apply(
 ) -> "DataFrame":
     """A lazy DataFrame of results. The id, the group and carried columns keep their types.
 
-    The rows of a note with line numbers are brought together, wherever they lie.
+    The rows of a note with line numbers are brought together, wherever they lie. Where there are
+    no line numbers, the ids are read at once, to warn of any that is repeated.
     `models` is a model, a fitted estimator or a model file on the driver, or a list of those.
     A note that cannot be read gets a `failed` row under `all_notes`, and otherwise fails the job.
     """
@@ -63,6 +65,8 @@ def apply(
     if not isinstance(notes.schema[text].dataType, StringType):
         raise InputError(f"the DataFrame's {text} is not a column of strings. Cast it, or give text_column.")
     listed = as_models(models)
+    if not line and not notes.isStreaming:
+        _warn_of_repeats(notes.select(_or_null(_column(notes, id)).alias("id")))
     layout = ResultLayout(listed, group in notes.columns, carried, all_notes)
     copied = [id, *[group] * layout.grouped, *extra]
     # The text goes as bytes, so that one note that is not UTF-8 does not spoil its batch.
@@ -87,6 +91,14 @@ def _or_null(column: "Column") -> "Column":
     from pyspark.sql import functions as sql
 
     return sql.when(~sql.trim(column.cast("string")).isin(*sorted(NULLS)), column)
+
+
+def _warn_of_repeats(ids: "DataFrame") -> None:
+    if repeated := ids.dropna().groupBy("id").count().where("count > 1").take(1):
+        logging.getLogger("clinrex").warning(
+            f"ids are repeated, such as {repeated[0].id}. Each row is read as a note of its own. If they are "
+            "the rows of one note, give line_column. If they are different notes, check id_column."
+        )
 
 
 def _by_note(notes: "DataFrame", line: "Column", columns: Sequence["Column"], grouped: bool) -> "DataFrame":

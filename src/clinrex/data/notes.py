@@ -1,6 +1,5 @@
 """Notes as a stream of blocks, which workers can parse for themselves."""
 
-import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -38,7 +37,7 @@ class Block(NamedTuple):
     size: int
     parse: Callable[[], Parsed]
     grouped: bool = False
-    """Whether its table has a column of groups."""
+    """Whether the input has a column of groups."""
     dated: bool = False
     """Whether each note's `carried` begins with its date."""
 
@@ -55,13 +54,15 @@ def note_files(paths: Paths, format: str | None = None) -> list[File]:
 
 
 def read_blocks(source: Any, options: Options, dates: bool = False) -> Generator[Block, None, None]:
-    """With `dates`, the notes' dates are carried too, if the first table has them."""
-    reader = _Reader(options, None if dates else False)
+    """With `dates`, the notes' dates are carried too, if any table has them."""
+    reader = _Reader(options, dates)
     source = as_source(source, options.carry)
     if isinstance(source, Table):
         yield from reader.table_blocks(source, "")
     else:
         files = note_files(source, options.format)
+        if dates and len(files) > 1:
+            reader.survey(_table_in(file, options) for file in files if file.format != "text")
         for plain, run in groupby(files, lambda file: file.format == "text"):
             if plain:
                 yield from reader.document_blocks(list(run), len(files) > 1)
@@ -82,16 +83,22 @@ def _table_in(file: File, options: Options) -> Table:
 
 
 class _Reader:
-    """Holds what passes from file to file: a note that is not yet over, and whether dates are kept."""
+    """Holds what passes from file to file: a note that is not yet over, and which columns there are."""
 
-    def __init__(self, options: Options, dated: bool | None) -> None:
-        self._options, self._dated = options, dated
+    def __init__(self, options: Options, wants_dates: bool) -> None:
+        self._options, self._wants_dates = options, wants_dates
         self._joiner = Joiner(options)
-        self._wants_dates, self._grouped = dated is None, False
+        self._grouped = self._dated = False
+
+    def survey(self, tables: Iterable[Table]) -> None:
+        """A run's first block settles its columns, though only a later file may have patients or dates."""
+        for table in tables:
+            self._columns(table)
+            if self._grouped and self._dated:
+                return
 
     def table_blocks(self, table: Table, prefix: str) -> Iterator[Block]:
         columns = self._columns(table)
-        self._grouped = columns.group in table.columns
         if not columns.line:
             yield from self.last_note()
         used = dict.fromkeys((columns.text, columns.id, columns.group, *columns.carried, columns.line))
@@ -117,7 +124,6 @@ class _Reader:
         if options.named or options.text_column:
             raise no_columns(files[0])
         yield from self.last_note()
-        self._dated, self._grouped = bool(self._dated), False
         documents = (
             document
             for file in files
@@ -128,18 +134,13 @@ class _Reader:
             yield self._block(sum(document.size for document in part), parse)
 
     def _block(self, size: int, parse: Callable[[], Parsed]) -> Block:
-        return Block(size, parse, self._grouped, bool(self._dated))
+        return Block(size, parse, self._grouped, self._dated)
 
     def _columns(self, table: Table) -> Columns:
         columns = Columns.of(table, self._options)
         date = date_column(table, self._options) if self._wants_dates else None
-        if self._dated is None:
-            self._dated = date is not None
-        elif date and not self._dated:
-            self._wants_dates = False
-            logging.getLogger("clinrex").warning(
-                "the first notes have no dates, so those of later notes are not in the results."
-            )
+        self._grouped |= columns.group in table.columns
+        self._dated |= date is not None
         return columns._replace(carried=(date or "date", *columns.carried)) if self._dated else columns
 
     def _joined(self, wholes: Iterable[Whole]) -> Callable[[], Parsed]:

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from clinrex.arrays import Array, distinct
+from clinrex.data.tables.cells import unpadded
 from clinrex.matching.tokens import Tokens
 from clinrex.rules.ruleset import Privacy
 from clinrex.rules.terms import TERMS
@@ -27,7 +28,7 @@ def groups_of(examples: Sequence[Example]) -> Array:
     keys = [
         (False, first_piece[each.note] if each.note else each.text)
         if each.group in (None, "")
-        else (True, each.group)
+        else (True, unpadded(str(each.group)))
         for each in examples
     ]
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)

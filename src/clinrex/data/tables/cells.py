@@ -13,6 +13,7 @@ NULLS = {
     *("NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "none", "."),
 }
 """How databases, R, pandas, Excel and SAS write a cell that holds nothing."""
+_PADDED = re.compile(r"0*+([0-9]*+)(?:\.0++)?")
 _RISKY = re.compile(r"(?!-[0-9]+(?:\.[0-9]+)?\Z)'*+(?:[\t\r]|\s*+[=+\-@＝＋－＠])")
 
 
@@ -54,6 +55,15 @@ def as_id(cell: Any) -> str | None:
     """
     text = cell.strip() if type(cell) is str else as_name(cell)
     return None if text in NULLS else text
+
+
+def unpadded(id: str) -> str:
+    """What an id has in common with itself once a spreadsheet or a numeric column has changed it.
+
+    >>> unpadded("0042"), unpadded("42.0"), unpadded("042a")
+    ('42', '42', '042a')
+    """
+    return number[1] if (number := _PADDED.fullmatch(id)) else id
 
 
 def is_error(text: str) -> bool:

@@ -16,7 +16,7 @@ from clinrex.data.options import Options
 from clinrex.data.paths import is_text_file
 from clinrex.data.tables import paging
 from clinrex.data.tables.cells import defused
-from clinrex.data.tables.quoting import SWALLOWED, swallows_rows
+from clinrex.data.tables.quoting import SWALLOWED, reads_as_rows, seems_unquoted, swallows_rows
 from clinrex.data.tables.table import HEADER_WITHIN, NO_HEADER, Page, Record, Table, find_header, other_width
 from clinrex.data.text_tables import SEPARATORS
 from clinrex.errors import InputError
@@ -40,14 +40,19 @@ class _Layout(NamedTuple):
     spaced: bool
     quoting: str | None
     """None where the user has not said: quotation marks are then obeyed, but not blindly."""
+    seems_unquoted: bool = False
 
 
 def table(path: Path, options: Options, ragged: bool = False) -> Table:
     """`ragged` lets a row leave out cells after its note, as people and Excel do where nothing was typed."""
     head = _head(path, options)
     layout = (_named_layout if options.columns else _layout)(path, head, options)
-    body = "".join(islice(io.StringIO(head, newline=""), layout.lines, None))
-    for number, row in _rows(layout, body.encode("utf-8", "surrogateescape"), layout.lines + 1):
+    lines = islice(io.StringIO(head, newline=""), layout.lines, None)
+    body = "".join(lines).encode("utf-8", "surrogateescape")
+    if not layout.quoting:
+        rows = [row for _, row in _rows(layout, body, 0) if isinstance(row, list)]
+        layout = layout._replace(seems_unquoted=seems_unquoted(rows, layout.separator))
+    for number, row in _rows(layout, body, layout.lines + 1):
         if row == SWALLOWED:
             raise InputError(f"{path} line {number}: {SWALLOWED}")
 
@@ -164,9 +169,7 @@ def _rows(layout: _Layout, content: bytes, first: int) -> Iterator[tuple[int, li
         try:
             if row := next(reader):
                 several_lines = first + reader.line_num > number + 1
-                # A row that is far too wide is bad in any case, and would take long to look through.
-                in_doubt = several_lines and not layout.quoting and len(row) <= 2 * len(layout.header)
-                yield number, SWALLOWED if in_doubt and swallows_rows(row, layout.separator) else row
+                yield number, SWALLOWED if several_lines and _is_several_rows(row, layout) else row
         except StopIteration:
             return
         except csv.Error:
@@ -176,6 +179,15 @@ def _rows(layout: _Layout, content: bytes, first: int) -> Iterator[tuple[int, li
                 "If the file's cells are not quoted, pass --quoting none."
             )
             yield number, cause
+
+
+def _is_several_rows(row: list[str], layout: _Layout) -> bool:
+    # A row that is far too wide is bad in any case, and would take long to look through.
+    if layout.quoting or len(row) > 2 * len(layout.header):
+        return False
+    if layout.seems_unquoted and reads_as_rows(row, layout.separator):
+        return True
+    return swallows_rows(row, layout.separator)
 
 
 def _records(

@@ -14,6 +14,25 @@ _DIGIT = re.compile(r"\d")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _LENGTH_WITHIN = 2
 """Neighbouring ids are about as long as each other, which tells them from the parts of 1,200,000."""
+_TELLING_ROWS = 5
+
+
+def seems_unquoted(rows: Sequence[Sequence[str]], separator: str) -> bool:
+    """Whether there are several rows, and none has a cell that only quoting could explain."""
+    plain = sum(not any(map(_has_lines, row)) for row in rows)
+    return plain >= _TELLING_ROWS and all(
+        reads_as_rows(row, separator) if any(map(_has_lines, row)) else separator not in "".join(row)
+        for row in rows
+    )
+
+
+def reads_as_rows(row: Sequence[str], separator: str) -> bool:
+    r"""Whether each line of a row would be a whole row, if quotation marks were only text.
+
+    >>> reads_as_rows(["Ames", "Fine.\nBrandt,Height 5'9"], ","), reads_as_rows(["Ames", "Labs:\nNone"], ",")
+    (True, False)
+    """
+    return min(_widths(row, separator), default=0) >= len(row) > 1
 
 
 def swallows_rows(row: Sequence[str], separator: str) -> bool:
@@ -25,7 +44,7 @@ def swallows_rows(row: Sequence[str], separator: str) -> bool:
     False
     """
     for at, cell in enumerate(row):
-        if separator not in cell or ("\n" not in cell and "\r" not in cell):
+        if separator not in cell or not _has_lines(cell):
             continue
         if separator == "," and at:
             # Most lines of a note have a comma, so only the one with the closing mark is looked at.
@@ -40,10 +59,17 @@ def swallows_rows(row: Sequence[str], separator: str) -> bool:
             return True
         # Whatever the cells hold, a note seldom has just as many tabs or pipes on each line as a row has.
         only_words = not any(map(_DIGIT.search, [*row[:at], *row[at + 1 :]]))
-        widths = {line.count(separator) + 1 for line in _LINE_BREAK.split(separator.join(row))}
-        if separator in "\t|" and (only_words or len(row) > 2) and widths == {len(row)}:
+        if separator in "\t|" and (only_words or len(row) > 2) and _widths(row, separator) == {len(row)}:
             return True
     return False
+
+
+def _has_lines(cell: str) -> bool:
+    return "\n" in cell or "\r" in cell
+
+
+def _widths(row: Sequence[str], separator: str) -> set[int]:
+    return {line.count(separator) + 1 for line in _LINE_BREAK.split(separator.join(row)) if line}
 
 
 def _begins_alike(cells: Sequence[str], line: str, separator: str) -> bool:

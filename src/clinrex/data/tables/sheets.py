@@ -122,7 +122,8 @@ def _rows(reader: _Reader, sheet: Any, path: Path) -> list[list[Any]]:
 
 def _cells(row: Element, shared: list[str], number_as_shown: Callable[[str], Any]) -> dict[int, Any]:
     """A row's filled cells, by the numbers of their columns."""
-    cells, column = {}, 0
+    cells: dict[int, Any] = {}
+    column = 0
     for cell in row:
         reference, kind = cell.get("r"), cell.get("t", "n")
         column = column_index_from_string(reference.rstrip("0123456789")) if reference else column + 1

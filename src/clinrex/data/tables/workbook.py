@@ -1,6 +1,7 @@
 """Finds the table in an Excel workbook."""
 
 import logging
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from clinrex.data.tables.cells import as_name, as_text, key_of
 from clinrex.data.tables.table import (
     HEADER_WITHIN,
     NO_HEADER,
+    Page,
     Record,
     Table,
     find_header,
@@ -41,11 +43,16 @@ def table(path: Path, options: Options) -> Table:
         for number, row in enumerate(rows[at + 1 :], at + 2)
         if any(map(as_name, row)) and row != names_row
     ]
-    if full := sum(isinstance(cell, str) and len(cell) == MOST_CELL for row in rows for cell in row):
-        logging.getLogger("clinrex").warning(
-            f"{name}: Excel has probably cut {full} of its texts short, at {MOST_CELL:,} characters."
-        )
-    return listed(name, "row", header, records, path.stat().st_size)._replace(advice=NO_HEADER)
+    found = listed(name, "row", header, records, path.stat().st_size)
+
+    def pages(columns: Sequence[str]) -> Iterator[Page]:
+        if full := sum(isinstance(cell, str) and len(cell) == MOST_CELL for row in rows for cell in row):
+            logging.getLogger("clinrex").warning(
+                f"{name}: Excel has probably cut {full} of its texts short, at {MOST_CELL:,} characters."
+            )
+        return found.pages(columns)
+
+    return found._replace(pages=pages, advice=NO_HEADER)
 
 
 def _choose(sheets: list["Sheet"], path: Path, options: Options) -> tuple["Sheet", int]:
