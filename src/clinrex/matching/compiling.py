@@ -1,8 +1,9 @@
 """Turns rules into the plain data that the runtimes run, and checks what they ask of the reader."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, dropwhile, pairwise, takewhile
 
 from clinrex.errors import InputError
 from clinrex.reader.facts import LISTED_FACTS, TRAITS, UNIT_KINDS, FactTest
@@ -11,44 +12,69 @@ from clinrex.rules.branches import parts_of
 from clinrex.rules.pattern import (
     Choice,
     Family,
+    Gap,
+    Kind,
     Pattern,
     Phrase,
+    Range,
+    Spacing,
     Term,
     Word,
     asks_for_a_number,
     options_of,
+    phrase,
     reach,
 )
 from clinrex.rules.readable import readable
-from clinrex.rules.regex import condition_regex
+from clinrex.rules.regex import condition_regex, regex
 from clinrex.rules.rule import Condition, Rule, by_hit
-from clinrex.runtime.find import RegexRule
 from clinrex.runtime.hits import HitFacts
 from clinrex.runtime.reference import RegexClassRule, RegexHit
+from clinrex.runtime.scoring import RegexRule
 from clinrex.text.keywords import Keywords
 from clinrex.text.tokens import fold
 from clinrex.text.unit_table import COMPOUNDS
 
 _NAME_PLACES = ("named", "name has")
+_MOST_SPELT_TOKENS = 3
 _TOKENS_PAST_A_SENTENCE = 2
 """The mark for inches may stand just past the sentence of its number."""
 
 
 def compiled_rule(rule: Rule) -> RegexRule:
     on_words = [(each.place, condition_regex(each), reach(each.pattern)) for each in rule.on_words]
-    compiled = RegexRule(rule.id, rule.label, rule.points, tuple(on_words), fact_tests(rule))
-    if rule.points <= 0:
-        return compiled
     name_words = (_needed_words(pattern) for place, pattern in rule.on_facts if place in _NAME_PLACES)
+    last_words = {
+        each: _needed_words(each.pattern) for each in rule.on_words if each.place in ("ends with", "is")
+    }
     nearby = (
-        (condition_regex(Condition("contains", pattern)), reach(pattern) + _TOKENS_PAST_A_SENTENCE)
-        for _, pattern in rule.on_words
+        (_quick_regex(each.pattern), reach(each.pattern) + _TOKENS_PAST_A_SENTENCE)
+        for each in rule.on_words
+        if not last_words.get(each)
     )
-    return compiled._replace(name_words=tuple(filter(None, name_words)), nearby=tuple(nearby))
+    return RegexRule(
+        rule.id,
+        rule.label,
+        rule.points,
+        tuple(on_words),
+        fact_tests(rule),
+        tuple(filter(None, name_words)),
+        tuple(filter(None, last_words.values())),
+        tuple(nearby),
+    )
 
 
+def _quick_regex(pattern: Pattern) -> str:
+    """It matches wherever the pattern does. If it can, it opens with a word, which `re` finds fast."""
+    rest = phrase(dropwhile(lambda part: isinstance(part, Gap | Kind | Range | Spacing), parts_of(pattern)))
+    if parts_of(rest) and all(isinstance(each, Word) for each in options_of(parts_of(rest)[0])):
+        return regex(rest).removeprefix(r"\s*+")
+    return condition_regex(Condition("contains", rest if parts_of(rest) else pattern))
+
+
+@lru_cache(maxsize=1 << 12)
 def _needed_words(pattern: Pattern) -> Keywords:
-    """Keywords of which a note must have one to give a name that matches. Empty if no such list is known."""
+    """Keywords of which a text must have one to match. Empty if no such list is known."""
     match pattern:
         case Word(text) | Family(text):
             root, star, _ = fold(text).partition("*")
@@ -59,11 +85,26 @@ def _needed_words(pattern: Pattern) -> Keywords:
             each = list(map(_needed_words, options))
             return tuple(dict.fromkeys(chain(*each))) if all(each) else ()
         case Phrase(parts):
-            known = filter(None, map(_needed_words, parts))
+            known = filter(None, [*map(_needed_words, parts), _spellings(parts)])
             return max(known, key=lambda words: min(map(len, words)), default=())
         case Term(_, inner):
             return _needed_words(inner)
     return ()
+
+
+def _spellings(parts: Sequence[Pattern]) -> Keywords:
+    """The words that a phrase opens with, as keywords. Beside a number or a sign there may be no space."""
+    tokens = [fold(part.text) for part in takewhile(lambda part: isinstance(part, Word), parts)]  # type: ignore[union-attr]
+    tokens = tokens[:_MOST_SPELT_TOKENS]
+    while tokens and not tokens[-1].isalpha():
+        tokens.pop()
+    if len(tokens) < 2 or not tokens[0].isalpha() or "*" in tokens:
+        return ()
+    spellings = tokens[:1]
+    for before, token in pairwise(tokens):
+        gaps = (" ",) if before.isalpha() and token.isalpha() else ("", " ")
+        spellings = [each + gap + token for each in spellings for gap in gaps]
+    return tuple(spellings)
 
 
 def fact_tests(rule: Rule) -> tuple[FactTest, ...]:

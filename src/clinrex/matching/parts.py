@@ -1,6 +1,5 @@
 """A batch of notes, in parts. Each is searched for keywords and tokenised at most once, for all models."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -20,35 +19,42 @@ class BatchPart:
         self, documents: Sequence[Document], keyword_sets: Sequence[Keywords], positions: Sequence[int] = ()
     ) -> None:
         self.documents, self.positions, self._keyword_sets = documents, positions, keyword_sets
+        self._hits: dict[Keywords, dict[int, list[Offsets]]] = {}
 
     @cached_property
     def tokens(self) -> Tokens:
         return scan([document.own_text for document in self.documents])
 
-    def hits(self, keywords: Keywords) -> dict[int, list[Offsets]]:
-        """Where one model's keywords stand in each document that has any. With none, it reads them all."""
-        return self._hits[keywords] if keywords else {at: [] for at in range(len(self.documents))}
+    def hits(self, keyword_sets: Sequence[Keywords]) -> dict[Keywords, dict[int, list[Offsets]]]:
+        """Where each of these stands, in each document that has it. One search finds all that are known."""
+        if not all(map(self._hits.__contains__, keyword_sets)):
+            self._hits |= self._searched([*self._keyword_sets, *keyword_sets])
+        return self._hits
 
-    @cached_property
-    def _hits(self) -> dict[Keywords, dict[int, list[Offsets]]]:
-        search = keyword_search(*self._keyword_sets)
-        found: dict[Keywords, dict[int, list[Offsets]]] = defaultdict(dict)
+    def _searched(self, keyword_sets: Sequence[Keywords]) -> dict[Keywords, dict[int, list[Offsets]]]:
+        search = keyword_search(*dict.fromkeys(keyword_sets))
+        found: list[dict[int, list[Offsets]]] = [{} for _ in search.sets]
         for at, document in enumerate(self.documents):
-            for keywords, its in search.hits(document.own_folded).items():
-                found[keywords][at] = its
-        return found
+            for nth, its in search.hits(document.own_folded).items():
+                found[nth][at] = its
+        return dict(zip(search.sets, found, strict=True))
 
 
-def parts(documents: Sequence[Document], keyword_sets: Iterable[Keywords]) -> Iterator[BatchPart]:
-    """The documents that any of these models may have something to read in, a part at a time."""
-    keyword_sets, lengths = list(keyword_sets), [len(document.text) for document in documents]
+def parts(
+    documents: Sequence[Document], keyword_sets: Sequence[Keywords], sought: Sequence[Keywords] = ()
+) -> Iterator[BatchPart]:
+    """The documents that any of these models may have something to read in, a part at a time.
+
+    Each model has one of the `keyword_sets`. Their rules look for the `sought` ones too.
+    """
+    lengths = [len(document.text) for document in documents]
     wanted: Iterable[int] = range(len(documents))
     if all(keyword_sets) and sum(lengths) > BATCH_CHARACTERS:
         keywords = tuple(keyword for keywords in keyword_sets for keyword in keywords)
         if sum(map(len, keywords)) <= MOST_KEYWORD_CHARACTERS:
             wanted = prefilter([document.own_text for document in documents], keywords)
     for positions in _runs(wanted, lengths):
-        yield BatchPart([documents[at] for at in positions], keyword_sets, positions)
+        yield BatchPart([documents[at] for at in positions], [*keyword_sets, *sought], positions)
 
 
 def _runs(positions: Iterable[int], lengths: Sequence[int]) -> Iterator[list[int]]:

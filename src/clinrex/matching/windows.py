@@ -15,7 +15,7 @@ from clinrex.matching.tokens import GLUED, Tokens, scan
 from clinrex.rules.pattern import NUMBER, Family, Leaf, Word
 from clinrex.runtime.window import Window, windows_of
 from clinrex.text.document import Document
-from clinrex.text.keywords import Reach, keyword_regex
+from clinrex.text.keywords import Keywords, Offsets, Reach, keyword_regex
 from clinrex.text.records import MOST_CHARACTERS
 from clinrex.text.respelling import respellings
 from clinrex.text.tokens import TOKEN, fold
@@ -50,8 +50,16 @@ class ModelWindows:
     @cached_property
     def texts(self) -> dict[int, list[Window]]:
         """For each document that has any."""
-        hits = self._part.hits(self._reach.keywords)
-        return {at: windows_of(self.documents[at], self._reach, its) for at, its in hits.items()}
+        keywords, documents = self._reach.keywords, self.documents
+        if not keywords:
+            return {at: windows_of(document, self._reach, ()) for at, document in enumerate(documents)}
+        found = self._part.hits([keywords])[keywords]
+        return {at: windows_of(documents[at], self._reach, its) for at, its in found.items()}
+
+    def hits(self, keyword_sets: Sequence[Keywords]) -> list[dict[int, list[Offsets]]]:
+        """For each of these, where it stands in each document that has it."""
+        found = self._part.hits(keyword_sets)
+        return [found[keywords] for keywords in keyword_sets]
 
 
 def in_windows(tokens: Tokens, keywords: tuple[str, ...], words: int) -> Tokens:

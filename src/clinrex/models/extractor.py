@@ -1,7 +1,7 @@
 """A trained extractor."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -30,7 +30,7 @@ from clinrex.runtime.find import EXTENT_PARTS
 from clinrex.runtime.link import LinkCard, linked_values, slack_of
 from clinrex.runtime.reference import RegexExtractor
 from clinrex.text.document import Document
-from clinrex.text.keywords import as_keywords
+from clinrex.text.keywords import Keywords, as_keywords
 from clinrex.text.records import Span, Value
 from clinrex.text.scales import Conversion, Scale
 
@@ -208,10 +208,14 @@ class ExtractorModel(Model[list[Value]]):
         """Each document's values, with the candidates that are within their label's `slack` of being one."""
         found: dict[int, dict[LabelSettings, list[Candidate]]] = defaultdict(lambda: defaultdict(list))
         for finder in self.finders:
-            least = finder.settings.threshold - slack.get(finder.settings.label, 0)
-            for at, candidate in finder.find(windows, least):
+            for at, candidate in finder.find(windows, finder.settings.least(slack)):
                 found[at][finder.settings].append(candidate)
         return {at: choose(list(by_label.items()), self.exclusive) for at, by_label in found.items()}
+
+    @cached_property
+    def sought(self) -> Sequence[Keywords]:
+        slack = slack_of(self.links)
+        return [words for each in self.finders for words in each.sought(each.settings.least(slack))]
 
     def with_other_edits(self, old: RuleSet) -> Self:
         if not isinstance(old, ExtractorModel) or not old.links:

@@ -22,6 +22,7 @@ from clinrex.rules.ruleset import RuleSet
 from clinrex.runtime.ratios import link_halves
 from clinrex.runtime.reference import RegexClassifier, RegexExtractor
 from clinrex.text.document import Document
+from clinrex.text.keywords import Keywords
 from clinrex.text.records import Decision, Example, Note, Span, Value
 
 if TYPE_CHECKING:
@@ -78,6 +79,11 @@ class Model(RuleSet, Generic[Result]):
     def tag(self) -> str:
         """The name and a short hash of the contents, as results cite the model."""
         return f"{self.name}@{sha256(encoded(self)).hexdigest()[:8]}"
+
+    @property
+    def sought(self) -> Sequence[Keywords]:
+        """Words that its rules look for, besides its keywords."""
+        return ()
 
     def windows(self, part: BatchPart) -> ModelWindows:
         """What it reads of these documents."""
@@ -140,7 +146,8 @@ def as_notes(texts: Any) -> Sequence[str | Example]:
 def read_together(models: Sequence[Model[Any]], texts: Sequence[str | Example]) -> list[dict[int, Any]]:
     """Run several models in one pass. Each gives results by position, for the texts that had a keyword."""
     results: list[dict[int, Any]] = [{} for _ in models]
-    for part in parts(documents_of(texts), [model.keywords for model in models]):
+    sought = [words for model in models for words in model.sought]
+    for part in parts(documents_of(texts), [model.keywords for model in models], sought):
         for found, of_part in zip(results, _read_part(models, part), strict=True):
             found.update((part.positions[at], result) for at, result in of_part.items())
     return results

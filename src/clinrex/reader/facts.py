@@ -1,6 +1,6 @@
 """What the reader says of a span, in the words that rules use: `named weight`, `it is a date`."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from itertools import compress, repeat, starmap
@@ -153,6 +153,15 @@ def asks_for_context(tests: Iterable[FactTest]) -> bool:
     return any(trait in CONTEXT_FLAGS for place, traits in tests if place in LISTED_FACTS for trait in traits)
 
 
+def asks_for_edges(tests: Iterable[FactTest]) -> bool:
+    return any(trait in SPAN_EDGES for place, traits in tests if place in LISTED_FACTS for trait in traits)
+
+
+def is_of_form(test: FactTest) -> bool:
+    """Whether a test comes out the same for all spans with the same `Facts.form`."""
+    return test[0] in LISTED_FACTS and test[0] != "in section" and not asks_for_context([test])
+
+
 class Facts:
     """The facts of one span, each worked out when first asked for. Most are those of its first number."""
 
@@ -178,6 +187,15 @@ class Facts:
         if not self.mention:
             return {}
         return edge_traits(self._start, self._end, self.mention.written, last_number_of(self.mention))
+
+    def form(self, with_edges: bool) -> Hashable:
+        """All that its number's traits and unit follow from. Edges are slow to tell, so may be left out."""
+        if not (mention := self.mention):
+            return None
+        written = mention.written
+        edges = tuple(self._edges.values()) if with_edges else None
+        sort = mention.kind, mention.role, mention.specimen is None, mention.unit
+        return sort, written.form, written.quantity.comparator, written.quantity.low is None, edges
 
     def has_trait(self, trait: str) -> bool:
         return self._has_any((trait,))

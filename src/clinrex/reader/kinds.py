@@ -34,6 +34,7 @@ OTHER_KINDS = (
     SCAN,
 )
 
+YEARS_OLD = ("yo", "yom", "yof", "y/o", "y.o")
 _CLOSE_BY = 24
 _SAME_CLAUSE = 60
 _LONGEST_MEASUREMENT = 7
@@ -110,7 +111,7 @@ class Kinds:
 
     def by_form(self, numbers: list[Written], start: int, end: int) -> list[str]:
         """The kinds of a sentence's numbers, as far as their own form and their next neighbours tell."""
-        fixed = list(self._signs["fixed"].finditer(self._folded, start, end))[::-1]
+        fixed = list(self._signs["fixed"].finditer(self._folded, numbers[0].first, end))[::-1]
         kinds: list[str] = []
         reached, kind = 0, MEASUREMENT
         for number in numbers:
@@ -157,7 +158,7 @@ class Kinds:
         if self._after("military time", first) and (folded[first] == "0" or self._before("AT", first)):
             return CLOCK_TIME
         if number.unit and (unit := unit_of(number.unit)) and unit.dimension == "time":
-            is_age = number.end > number.unit_end or number.unit.lower() in ("yo", "yom", "yof", "y/o", "y.o")
+            is_age = number.end > number.unit_end or number.unit.lower() in YEARS_OLD
             return AGE if is_age or self._before("AGE", number.start) else DURATION
         if AGE_AND_SEX.match(self._text, first):
             return AGE

@@ -22,12 +22,15 @@ _WRAPPED_LINE = 45
 _BULLET = r"(?:[-*•·▪◦+]|\(?\d{1,2}[.)](?!\d)|\(?[a-z]\))"
 _LABELLED = re.compile(r"(?! *[\d/.-]{3,10} *:)[^:]*:")
 """A line with a label of its own. A date is none."""
+_BEFORE_A_LIST = re.compile(r":(?: ?\n|  [-•] )")
+_LONGEST_BULLET = len("  - ")
 _LIST_ITEM = re.compile(rf" *{_BULLET} *")
 _FORM_LINE = re.compile(rf" *(?:{_BULLET} |[\[☐☑☒□■○]|[^\n:.,]{{1,30}}:)")
 _OPENS_AN_ITEM = re.compile(r"[-*•]|\d\d?\) [A-Z]")
-_POSSIBLE_BREAK = re.compile(
-    r"[\n.;!? ](?:(?<=[\n;])|(?<=[.!?])(?=[\s\"')]|[A-Z][a-z])|(?<=[^\s:]\s) (?=\S))"
-)
+_AFTER_A_STOP = r"(?<=[\n;])|(?<=[.!?])(?=[\s\"')]|[A-Z][a-z])"
+_POSSIBLE_STOP = re.compile(rf"[\n.;!?](?:{_AFTER_A_STOP})")
+_POSSIBLE_BREAK = re.compile(rf"[\n.;!? ](?:{_AFTER_A_STOP}|(?<=[^\s:]\s) (?=\S))")
+"""It also finds two spaces, and is several times slower."""
 _NEXT_WORD = re.compile(r"\s{0,20}(\w{0,20})")
 _LABEL_EDGE = re.compile(r"(?s:.*)(?:\n|  |[.;:!?|] |\.,)")
 _LABEL_TITLE = re.compile(r"[ #*=_-]*+(?:\d{1,2}[.)] *)?([^\W\d_].*?)[ *=_]*$")
@@ -52,6 +55,7 @@ class Layout:
         self.text, self.folded, self.words = document.text, document.folded, words
         self.cues: dict[int, Any] = {}  # The cues of the sentences last read, by where each starts.
         self._breaks: dict[int, list[int]] = {}
+        self._latest = 0, 0  # The sentence last asked for.
 
     @property
     def headings(self) -> list[Heading]:
@@ -69,15 +73,29 @@ class Layout:
 
     def sentence_at(self, offset: int) -> tuple[int, int]:
         """The sentence, list item or line of a form around this place. Sentences tile the note."""
-        block = offset // _SENTENCE_BLOCK
-        breaks = self._breaks_in(block)
-        at = bisect_right(breaks, offset)
-        start = breaks[at - 1] if at else self._breaks_in(block - 1)[-1]
-        return start, breaks[at] if at < len(breaks) else self._breaks_in(block + 1)[0]
+        if not self._latest[0] <= offset < self._latest[1]:
+            block = offset // _SENTENCE_BLOCK
+            breaks = self._breaks_in(block)
+            at = bisect_right(breaks, offset)
+            start = breaks[at - 1] if at else self._breaks_in(block - 1)[-1]
+            self._latest = start, breaks[at] if at < len(breaks) else self._breaks_in(block + 1)[0]
+        return self._latest
+
+    def sentences(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        """Those that overlap a stretch."""
+        while start < end:
+            yield (sentence := self.sentence_at(start))
+            start = sentence[1]
+
+    def may_lead_in(self, start: int, end: int) -> bool:
+        """Whether this sentence has a colon after which a list could start."""
+        return _BEFORE_A_LIST.search(self.folded, start, end + _LONGEST_BULLET) is not None
 
     def lead_in(self, start: int) -> tuple[int, int] | None:
         """The sentence, such as "Call if:", that opens the list in which an item starts here."""
         window = max(0, start - _LONGEST_LIST)
+        if not self.may_lead_in(window, start):
+            return None
         above = (
             self.folded[window : self.sentence_at(start)[1]].replace("  - ", " \n- ").replace("  • ", " \n• ")
         )
@@ -100,7 +118,9 @@ class Layout:
         if block not in self._breaks:
             size = len(self.text)
             start, end = block * _SENTENCE_BLOCK, (block + 1) * _SENTENCE_BLOCK
-            candidates = _POSSIBLE_BREAK.finditer(self.text, max(0, start - 2), end + 2)
+            stretch = max(0, start - 2), end + 2
+            possible = _POSSIBLE_STOP if self.text.find("  ", *stretch) < 0 else _POSSIBLE_BREAK
+            candidates = possible.finditer(self.text, *stretch)
             breaks = [
                 at for found in candidates if start <= (at := found.end()) < end and self._breaks_at(at)
             ]

@@ -20,6 +20,7 @@ _JOINING_SIGNS = frozenset("-/&+'._")
 _MOST_HEADS = 10
 _MOST_WORDS_AFTER = 4
 _SHORTEST_VERB = 5
+_END_OF_TAIL = re.compile(f"\n|  (?! *{BOX})")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 
 
@@ -53,21 +54,19 @@ class Lead(NamedTuple):
 
 
 class _Grammar(NamedTuple):
+    """`soft` words can stand between a name and its number. A name after a number ends at the `stops`."""
+
     links: frozenset[str]
     fillers: frozenset[str]
     prepositions: frozenset[str]
     indefinite: frozenset[str]
-    breaks: frozenset[str]
     conjunctions: frozenset[str]
-    endings: tuple[str, ...]
+    soft: frozenset[str]
+    stops: frozenset[str]
+    never_nouns: frozenset[str]
     never_names: frozenset[str]
+    endings: tuple[str, ...]
     aside: re.Pattern[str]
-
-    def is_soft(self, word: str) -> bool:
-        """Whether a word can stand between a name and its number."""
-        return (
-            word in self.fillers or word in self.links or word in self.prepositions or word in _LINKING_SIGNS
-        )
 
     def is_verb(self, word: str) -> bool:
         return len(word) >= _SHORTEST_VERB and word.endswith(self.endings)
@@ -76,18 +75,23 @@ class _Grammar(NamedTuple):
 @lru_cache(maxsize=8)
 def _grammar_of(words: Words) -> _Grammar:
     verbs = "|".join(sorted(map(re.escape, words.folded("names.singular"))))
+    links, fillers = words.folded("names.links", "changes.directions"), words.folded("names.fillers")
+    prepositions, indefinite = words.folded("names.prepositions"), words.folded("names.indefinite")
+    conjunctions = words.folded("scope.and", "scope.or", "names.continuing")
+    never_nouns = conjunctions | words.folded("names.breaks")
     return _Grammar(
-        words.folded("names.links", "changes.directions"),
-        words.folded("names.fillers"),
-        words.folded("names.prepositions"),
-        words.folded("names.indefinite"),
-        words.folded("names.breaks"),
-        words.folded("scope.and", "scope.or", "names.continuing"),
-        tuple(words.folded("names.endings")),
+        links,
+        fillers,
+        prepositions,
+        indefinite,
+        conjunctions,
+        links | fillers | prepositions | _LINKING_SIGNS,
+        links | prepositions | indefinite | never_nouns,
+        never_nouns,
         # A single letter may end a name, as in "vitamin A".
-        frozenset(word for word in words.folded("changes.levels") if len(word) > 1)
-        | words.folded("names.prepositions"),
-        re.compile(rf"(?<=\w), [^,]+,(?= (?:{verbs}) )"),  # "The level, drawn at noon, was".
+        frozenset(word for word in words.folded("changes.levels") if len(word) > 1) | prepositions,
+        tuple(words.folded("names.endings")),
+        re.compile(rf", (?<=\w, )[^,]+,(?= (?:{verbs}) )"),  # "The level, drawn at noon, was".
     )
 
 
@@ -108,7 +112,7 @@ def lead_of(text: str, after_a_number: bool, words: Words) -> Lead:
             is_a_unit = unit_regex().fullmatch(inside) or inside in WORDLIKE_SPELLINGS
             unit = inside if is_a_unit and inside != MASK else unit  # A masked date is no pound sign.
             ends = ends if unit else [*ends, found.end() - 1]  # Such as "ejection fraction (EF)".
-    heads = tuple(" ".join(text[walk.first : end].split()) for end in ends[-_MOST_HEADS:])
+    heads = tuple([" ".join(text[walk.first : end].split()) for end in ends[-_MOST_HEADS:]])
     return Lead(Name(heads, " ".join(text[walk.first :].split())), walk.core, walk.between, walk.bare, unit)
 
 
@@ -138,8 +142,8 @@ class _Walk:
         return at >= 0 and (self._words[at] == "," or self._words[at] in self._grammar.conjunctions)
 
     def _is_noun(self, at: int) -> bool:
-        word, grammar = self._words[at], self._grammar
-        return word[0].isalnum() and word not in grammar.breaks and word not in grammar.conjunctions
+        word = self._words[at]
+        return word[0].isalnum() and word not in self._grammar.never_nouns
 
     def _take(self, at: int) -> None:
         self.first = self._tokens[at].start()
@@ -149,8 +153,9 @@ class _Walk:
         grammar = self._grammar
         while at:
             word = self._words[at - 1]
-            is_unknown_verb = not grammar.is_soft(word) and grammar.is_verb(word) and self._is_noun(at - 1)
-            if not (grammar.is_soft(word) or is_unknown_verb or word in "(["):
+            is_soft = word in grammar.soft
+            is_unknown_verb = not is_soft and grammar.is_verb(word) and self._is_noun(at - 1)
+            if not (is_soft or is_unknown_verb or word in "(["):
                 break
             if word in grammar.links and not crossing_verbs:
                 break
@@ -224,26 +229,32 @@ class Tail(NamedTuple):
     open: bool = False
 
 
-@lru_cache(maxsize=1 << 14)
+_NO_TAIL = Tail()
+
+
 def tail_of(text: str, words: Words) -> Tail:
     """Read the text that follows a number and its unit, up to the next number or the end of its sentence."""
+    return _NO_TAIL if text[:1] in ",.;/()" else _tail_of(text, words)
+
+
+@lru_cache(maxsize=1 << 14)
+def _tail_of(text: str, words: Words) -> Tail:
     grammar = _grammar_of(words)
-    tokens = list(READER_WORD.finditer(re.split(f"\n|  (?! *{BOX})", text, maxsplit=1)[0]))
+    tokens = list(READER_WORD.finditer(_END_OF_TAIL.split(text, maxsplit=1)[0]))
     spelt = [each[0] for each in tokens]
     first = 1 if spelt[:1] in (["of"], ["de"], ["-"]) else 0
     if spelt[:1] == ["'"] and tokens[0].start() == 0:  # As in "34 weeks' gestation" and "a week's stay".
         first = 2 if spelt[1:2] == ["s"] else 1
     if spelt[:1] and spelt[0] in words.folded("names.singular") and spelt[1:2] in (["his"], ["her"], ["su"]):
         first = 2
-    stops = grammar.links | grammar.prepositions | grammar.breaks | grammar.conjunctions | grammar.indefinite
     stop = first
-    while stop < len(spelt) and stop - first < _MOST_WORDS_AFTER and spelt[stop] not in stops:
+    while stop < len(spelt) and stop - first < _MOST_WORDS_AFTER and spelt[stop] not in grammar.stops:
         is_joining = spelt[stop] in "-'" and stop > first and tokens[stop - 1].end() == tokens[stop].start()
         if not (spelt[stop][0].isalpha() or is_joining):
             break
         stop += 1
-    if all(map(grammar.is_soft, spelt[first:stop])):
-        return Tail()
+    if grammar.soft.issuperset(spelt[first:stop]):
+        return _NO_TAIL
     start = tokens[first].start()
     heads = tuple(text[start : each.end()] for each in tokens[first:stop])
     rest = spelt[stop:]
@@ -252,5 +263,5 @@ def tail_of(text: str, words: Words) -> Tail:
         spelt[stop - 1] in ("normal", "negative")
         or (grammar.is_verb(spelt[stop - 1]) and spelt[stop - 1] not in grammar.fillers)
     )
-    is_open = BOX not in rest and all(grammar.is_soft(word) or word in "()" for word in rest)
+    is_open = BOX not in rest and grammar.soft.issuperset(word for word in rest if word not in "()")
     return Tail(Name(heads, heads[-1]), (start, tokens[stop - 1].end()), goes_on or is_judged, is_open)

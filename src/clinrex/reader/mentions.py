@@ -6,6 +6,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import filterfalse
+from operator import attrgetter
 
 from clinrex.reader.context import Context, context_of
 from clinrex.reader.further_values import carry_on
@@ -22,7 +24,7 @@ from clinrex.reader.kinds import (
     Kinds,
 )
 from clinrex.reader.layout import Layout
-from clinrex.reader.leads import LONGEST_TAIL, MASK, Lead, lead_of, tail_of
+from clinrex.reader.leads import LONGEST_TAIL, MASK, Lead, Name, lead_of, tail_of
 from clinrex.reader.masks import masked_between, masked_sentence
 from clinrex.reader.roles import FIRST_OF_LIST, FIRST_OF_RATIO, LATER_IN_LIST, SECOND_OF_RATIO, Mention
 from clinrex.reader.runs import Runs
@@ -31,24 +33,26 @@ from clinrex.reader.sums import with_sums
 from clinrex.reader.tables import Tables
 from clinrex.reader.vocabulary import Words, phrase_key
 from clinrex.text.document import Document
-from clinrex.text.keywords import keyword_search
-from clinrex.text.numbers import numeral_regex
 from clinrex.text.tokens import LETTER, fold
 
 __all__ = [
+    "CLAUSES_BACK",
     "FIRST_OF_LIST",
     "FIRST_OF_RATIO",
     "LATER_IN_LIST",
+    "LONGEST_LEAD",
     "SECOND_OF_RATIO",
     "Mention",
     "Reader",
+    "may_be_a_label",
     "reader_of",
 ]
 
+_LAST = attrgetter("written.last")
 _LETTER = re.compile(LETTER)
-_LONGEST_LEAD = 150
+LONGEST_LEAD = 150
 _LONGEST_LABEL_LINE = 50
-_CLAUSES_BACK, _CLAUSES_IN_A_SENTENCE = 8, 4
+CLAUSES_BACK, _CLAUSES_IN_A_SENTENCE = 8, 4
 """A name carries over two full stops, or over eight semicolons, as in a diary of results."""
 _MOST_CODES = 4
 _MOST_KEPT_READ = 100_000
@@ -65,8 +69,6 @@ class Reader:
         self._specimens = Specimens(self.layout)
         self._sentences: dict[tuple[int, int], list[Mention]] = {}
         self._kept = 0
-        self._anaphors = keyword_search(words.get("names.anaphors", ()))
-        self._names_from: dict[tuple[int, int], int | None] = {}
         self._contexts: dict[tuple[int, int], Context] = {}
 
     def mentions(self, start: int, end: int) -> Iterator[Mention]:
@@ -74,39 +76,14 @@ class Reader:
         at = start
         while at < end:
             first, at = self.layout.sentence_at(at)
-            found = self._sentence(first, at, _CLAUSES_BACK)
-            for mention in found[bisect_right(found, start, key=lambda each: each.written.last) :]:
+            found = self._sentence(first, at, CLAUSES_BACK)
+            for mention in found[bisect_right(found, start, key=_LAST) :]:
                 if mention.written.first >= end:
                     return
                 yield mention
 
-    def may_have_numbers(self, sentence: tuple[int, int]) -> bool:
-        return numeral_regex().search(self._folded, *sentence) is not None
-
     def numbers_of(self, sentence: tuple[int, int]) -> list[Mention]:
-        return self._sentence(*sentence, _CLAUSES_BACK)
-
-    def names_from(self, sentence: tuple[int, int], back: int = _CLAUSES_BACK) -> int | None:
-        """Without reading its numbers: their names all stand between here and the end of the sentence.
-
-        It allows for all that `_earlier` may take. In a table it does not say.
-        """
-        start, end = sentence
-        if (start, back) not in self._names_from:
-            if len(self._names_from) > _MOST_KEPT_READ:
-                self._names_from.clear()
-            first: int | None = start
-            if self.tables.has_a_header(start, end):
-                first = None
-            elif start and back:
-                previous = self.layout.sentence_at(start - 1)
-                before = self._folded[slice(*previous)].rstrip()
-                if before and (before[-1] not in ".!" or self._anaphors.has_any(self._folded[start:end])):
-                    first = self.names_from(previous, _further_back(back, before))
-                if first and (above := self.layout.lead_in(start)):
-                    first = min(first, above[0])
-            self._names_from[start, back] = first
-        return self._names_from[start, back]
+        return self._sentence(*sentence, CLAUSES_BACK)
 
     def context(self, start: int, end: int) -> Context:
         if (start, end) not in self._contexts:
@@ -141,7 +118,7 @@ class Reader:
         at = 0
         while at < len(mentions):
             mention, previous = mentions[at], values[-1].written if values else None
-            lead_start = max(previous.end if previous else start, mention.written.start - _LONGEST_LEAD)
+            lead_start = max(previous.end if previous else start, mention.written.start - LONGEST_LEAD)
             text = masked[lead_start - start : mention.written.start - start]
             lead = lead_of(text, previous is not None, self.words)
             lead = self._without_a_flag(lead, lead_start, mention.written.start)
@@ -152,8 +129,7 @@ class Reader:
             if mention.kind in (MEASUREMENT, DATE):
                 run = self._runs.starting_at(mentions, at, text, lead_start)
             at += len(run)
-            ahead = (each for each in mentions[at : at + _MOST_CODES] if not self._is_in_a_word(each))
-            following = next(ahead, None)
+            following = next(filterfalse(self._is_in_a_word, mentions[at : at + _MOST_CODES]), None)
             tail_end = following.written.start if following else end
             named_after = self._name_after(
                 run, masked[run[-1].written.end - start : tail_end - start], following, end
@@ -216,9 +192,8 @@ class Reader:
                     last.written.end + tail.core[1],
                 )
             if mention.written.unit:
-                mention.name = mention.name._replace(
-                    heads=mention.name.heads + _unit_heads(mention.written.unit)
-                )
+                heads, phrase = mention.name
+                mention.name = Name(heads + _unit_heads(mention.written.unit), phrase)
         return last.written.end + tail.core[1] if tail.core and not is_taken else 0
 
     def _name_by_column(self, mention: Mention) -> bool:
@@ -248,21 +223,25 @@ class Reader:
         if not before:
             return []
         refers_back = not self.words.folded("names.anaphors").isdisjoint(lead.between)
-        may_be_a_label = len(before) <= _LONGEST_LABEL_LINE and before[-1] not in ".;!"
+        is_a_label = may_be_a_label(before)
         may_go_on = refers_back or before[-1] == ";"
-        read = self._sentence(first, end, _further_back(back, before)) if may_be_a_label or may_go_on else []
+        read = self._sentence(first, end, _further_back(back, before)) if is_a_label or may_go_on else []
         values = [each for each in read if self._ends_a_lead(each)]
-        if may_be_a_label and not values:
+        if is_a_label and not values:
             mention.take_label(lead_of(before, False, self.words), first)
         elif MASK in lead.between and not lead.name.heads and (above := self.layout.lead_in(start)):
             mention.take_label(lead_of(self._folded[slice(*above)], False, self.words), above[0])
-        elif refers_back and not values and len(before) <= _LONGEST_LEAD:
+        elif refers_back and not values and len(before) <= LONGEST_LEAD:
             subject = lead_of(before, False, self.words)
             if not self.words.folded("names.links").isdisjoint(subject.between):
                 mention.take_label(subject, first)
         elif may_go_on and len({each.named_at for each in values}) == 1:
             return values[-2:]
         return []
+
+
+def may_be_a_label(line: str) -> bool:
+    return len(line) <= _LONGEST_LABEL_LINE and line[-1] not in ".;!"
 
 
 def _further_back(back: int, before: str) -> int:

@@ -31,6 +31,7 @@ def _signs_of_specimens(words: Words) -> Regexes:
     verdict = rf" ?(?:\w+ )?{listed('verdicts')}(?:[,;]| and | y )"
     sources = {
         "other": other,
+        "perhaps": f"[^a-z]{listed('others')}",  # With a class in front, `re` skips from word to word.
         "reports": rf"(?: [^\s:,;.\d]+){{0,5}}?(?: ?:| {listed('reporting')})(?!{verdict})",
         "ends": rf"(?<!{LETTER})(?:{listed('blood')}|{listed('ends')})",
         "blood": rf"(?<!{LETTER}){listed('blood')}",
@@ -53,6 +54,8 @@ class Specimens:
 
     def mark(self, mentions: list[Mention], start: int, end: int) -> None:
         """Give each of a sentence's numbers the specimen that its name says, or that a report opened with."""
+        if not self._signs["perhaps"].search(" " + self._folded[max(start - _LONGEST_REPORT, 0) : end]):
+            return
         if not self._signs["other"].search(self._folded, max(start - _LONGEST_REPORT, 0), end):
             return
         said = self._signs["other"].finditer(self._folded, self._start_of_clauses(start), end)

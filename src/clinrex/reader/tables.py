@@ -49,6 +49,9 @@ class Column(NamedTuple):
     unit: str | None = None
 
 
+_NO_COLUMN = Column()
+
+
 class Tables:
     def __init__(self, document: Document) -> None:
         self._text, self._folded = document.text, document.folded
@@ -58,10 +61,10 @@ class Tables:
 
     def column_at(self, at: int) -> Column:
         if not (row := self._data_at(at)):
-            return Column()
+            return _NO_COLUMN
         which = next((nth for nth, cell in enumerate(row.cells) if cell.start <= at < cell.end), None)
         if which is None:
-            return Column()
+            return _NO_COLUMN
         later = (cell for cell in row.cells[which + 1 :] if len(cell.text) > 1 or cell.text == "%")
         unit = next((each.text for each in later if unit_regex().fullmatch(self._folded, *each[:2])), None)
         header = self.header_of(row)
@@ -72,12 +75,16 @@ class Tables:
         row = self._data_at(at)
         return self.header_of(row) if row else None
 
-    def has_a_header(self, start: int, end: int) -> bool:
-        """Whether any line of this stretch is a row under a header."""
-        while not self.header_above(start):
-            if not (start := self._folded.find("\n", start, end - 1) + 1):
-                return False
-        return True
+    def may_be_a_header(self, start: int, end: int) -> bool:
+        """Whether any line of this stretch has a row of data or a rule beneath it."""
+        while start < end and (start := self._folded.find("\n", start, end + _LONGEST_ROW) + 1):
+            if self._folded[start - 2] != "." and not _PROSE_LINE.match(
+                self._text, start, start + _LONGEST_ROW
+            ):
+                below = self._row_at(start)
+                if below and (below.is_data or below.is_rule):
+                    return True
+        return False
 
     def header_of(self, row: TableLine) -> TableLine | None:
         """The first line above that is no row of data."""

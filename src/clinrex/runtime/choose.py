@@ -1,6 +1,6 @@
 """Which candidates are values, and how sure each is. Both runtimes share it. Standard library only."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import exp
 from typing import NamedTuple
 
@@ -38,6 +38,10 @@ class LabelSettings(NamedTuple):
     sizes: tuple[int, ...] = ()
     extents: tuple[str, ...] = ()
     scale: Scale = Scale()
+
+    def least(self, slack: Mapping[str, int]) -> int:
+        """The fewest points that a candidate is considered with, given each label's `slack`."""
+        return self.threshold - slack.get(self.label, 0)
 
 
 class Candidate(NamedTuple):

@@ -1,36 +1,29 @@
-"""The parts of finding candidates that both runtimes share: the reader's quantities, and rules on its facts.
+"""Finds the reader's quantities that are candidates for a label. Both runtimes share this.
 
+Reading a sentence is the slowest step, so it reads only those in which the label could have a value.
 Standard library only.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import repeat
 from typing import NamedTuple
 
-from clinrex.reader.facts import Facts, FactTest, last_number_of
-from clinrex.reader.mentions import SECOND_OF_RATIO, Mention, Reader
+from clinrex.reader.facts import Facts, last_number_of
+from clinrex.reader.glance import TRAITS_WITH_SIGNS, follows_a_number, named_from, signs_of
+from clinrex.reader.mentions import SECOND_OF_RATIO, Mention, Reader, reader_of
+from clinrex.reader.vocabulary import Words
 from clinrex.runtime.choose import Candidate
-from clinrex.runtime.window import RegexTest, Window
-from clinrex.text.keywords import Keywords, Offsets, keyword_search
+from clinrex.runtime.scoring import RegexRule, Scorer
+from clinrex.runtime.window import Window
+from clinrex.text.document import Document
+from clinrex.text.keywords import Offsets
 
 EXTENT_PARTS = ("comparator", "number", "ratio", "unit", "ending")
 """What a value's text may take in, as in `over 120/80 mmHg or so`. An extent lists some of these."""
 
-
-class RegexRule(NamedTuple):
-    """A rule as the runtimes run it: regexes on the words around a span, and tests of the reader's facts.
-
-    The last two fields follow from those, and save reading sentences in vain: it can fire only where a name
-    has one of each set of `name_words`, and each regex of `nearby` matches within so many tokens.
-    """
-
-    id: int
-    label: str
-    points: int
-    conditions: tuple[RegexTest, ...]
-    facts: tuple[FactTest, ...] = ()
-    name_words: tuple[Keywords, ...] = ()
-    nearby: tuple[tuple[str, int], ...] = ()
+Hits = Sequence[Sequence[Offsets] | None]
+"""Where each of the sought keyword sets stands in a note."""
 
 
 def span_of(mention: Mention, extent: str) -> tuple[int, int] | None:
@@ -53,98 +46,119 @@ def numbers_in(reader: Reader, start: int, end: int) -> Iterator[Mention]:
     )
 
 
-def most_points(rules: Iterable[RegexRule]) -> int:
-    return sum(rule.points for rule in rules if rule.points > 0)
+class _Decisive(NamedTuple):
+    """A rule, with the positions of its keyword sets among those that are sought."""
+
+    rule: RegexRule
+    name_words: tuple[int, ...] = ()
+    last_words: tuple[int, ...] = ()
 
 
-def scored(
-    facts: Facts, window: Window, rules: Sequence[RegexRule], possible: int, threshold: int
-) -> Candidate | None:
-    """A span with the rules that fire on it, unless it falls short of the threshold.
+_ANY_NUMBER = _Decisive(RegexRule(0, "", 0, ()))
 
-    `rules` come with the most points first, so most spans are dismissed after a rule or two. `possible` is
-    their `most_points`.
+
+class QuantityFinder:
+    """Finds the spans that `extents` give for each number, and that reach a threshold.
+
+    No span reaches it without one of the decisive rules, and most of those can fire only near certain words.
+    The caller finds these `sought` keywords, in one pass with those of all other models.
     """
-    fired, tokens = [], None
-    for number, _, points, on_words, on_facts, _, _ in rules:
-        fires = not on_facts or facts.all_hold(on_facts)
-        if fires and on_words:
-            tokens = tokens or window.tokens_of(*facts.span)
-            fires = all(window.holds(test, *tokens) for test in on_words)
-        if fires:
-            fired.append(number)
-        if fires == (points < 0):
-            possible -= abs(points)
-            if possible < threshold:
-                return None
-    return Candidate(possible, *facts.span, tuple(sorted(fired))) if possible >= threshold else None
 
+    def __init__(self, extents: Sequence[str], rules: Sequence[RegexRule], threshold: int) -> None:
+        self._extents, self._scorer, self._threshold = extents, Scorer(rules), threshold
+        decisive = _decisive_rules(rules, threshold)
+        self.sought = [
+            *dict.fromkeys(each for rule in decisive for each in rule.name_words + rule.last_words)
+        ]
+        position = self.sought.index
+        self._decisive = [
+            _Decisive(rule, tuple(map(position, rule.name_words)), tuple(map(position, rule.last_words)))
+            for rule in decisive
+        ]
 
-def quantity_candidates(
-    reader: Reader,
-    windows: Iterable[Window],
-    extents: Sequence[str],
-    rules: Sequence[RegexRule],
-    threshold: int,
-) -> Iterator[Candidate]:
-    """The spans that these extents give for each number of a window, as far as the window holds them."""
-    possible = most_points(rules)
-    for window in windows:
-        for mention in _hopeful_numbers(reader, window, rules, possible, threshold):
-            for span in filter(None, dict.fromkeys(map(span_of, repeat(mention), extents))):
-                facts = Facts(reader, max(span[0], window.start), min(span[1], window.end), mention)
-                if candidate := scored(facts, window, rules, possible, threshold):
-                    yield candidate
-
-
-def _hopeful_numbers(
-    reader: Reader, window: Window, rules: Sequence[RegexRule], possible: int, threshold: int
-) -> Iterator[Mention]:
-    """The numbers of a window, but for those whose sentence lacks what the threshold would take."""
-    at = window.start
-    while at < window.end:
-        sentence = reader.layout.sentence_at(at)
-        if reader.may_have_numbers(sentence) and _may_reach(
-            threshold, rules, possible, reader, window, sentence
-        ):
+    def find(
+        self, document: Document, windows: Sequence[Window], hits: Hits | None, words: Words
+    ) -> Iterator[Candidate]:
+        """The candidates, as far as their window holds them. Without `hits`, every sentence is read."""
+        reader = reader_of(document, words)
+        scored, may_be_named = self._scorer.scored, self._scorer.may_be_named
+        for (nth, sentence), needs_a_name in sorted(self._places(reader, windows, hits).items()):
+            window = windows[nth]
+            low, high = window.start, window.end
             for mention in reader.numbers_of(sentence):
-                if window.start <= mention.written.first and mention.written.last <= window.end:
-                    yield mention
-        at = sentence[1]
+                if low <= mention.written.first and mention.written.last <= high:
+                    if needs_a_name and not may_be_named(mention):
+                        continue
+                    for start, end in filter(
+                        None, dict.fromkeys(map(span_of, repeat(mention), self._extents))
+                    ):
+                        facts = Facts(reader, max(start, low), min(end, high), mention)
+                        if candidate := scored(facts, window, self._threshold):
+                            yield candidate
+
+    def _places(
+        self, reader: Reader, windows: Sequence[Window], hits: Hits | None
+    ) -> dict[tuple[int, Offsets], bool]:
+        """Each window's sentences in which a decisive rule may fire, and whether only with a name."""
+        places: dict[tuple[int, Offsets], bool] = {}
+        for each in [_ANY_NUMBER] if hits is None else self._decisive:
+            if not (stretches := _stretches(each, reader, windows, hits or ())):
+                continue
+            needs_a_name = bool(each.name_words)
+            for nth, start, end in _overlaps(windows, stretches):
+                for sentence in reader.layout.sentences(start, end):
+                    is_news = (nth, sentence) not in places or places[nth, sentence] > needs_a_name
+                    if is_news and windows[nth].has_nearby(each.rule.nearby, sentence):
+                        places[nth, sentence] = needs_a_name
+        return places
 
 
-def _may_reach(
-    threshold: int,
-    rules: Sequence[RegexRule],
-    possible: int,
-    reader: Reader,
-    window: Window,
-    sentence: Offsets,
-) -> bool:
-    """The rules in favour come first, and the loop ends with them at the latest."""
-    hoped = 0
-    for rule in rules:
-        if not hoped < threshold <= possible:
-            break
-        if _may_fire(rule, reader, window, sentence):
-            hoped += rule.points
-        else:
-            possible -= rule.points
-    return threshold <= possible
+quantity_finder = lru_cache(maxsize=256)(QuantityFinder)
 
 
-def _may_fire(rule: RegexRule, reader: Reader, window: Window, sentence: Offsets) -> bool:
-    if rule.name_words and (first := reader.names_from(sentence)) is not None:
-        names = reader.layout.folded[first : sentence[1]]
-        for words in rule.name_words:
-            if not keyword_search(words).has_any(names):
-                return False
-    for regex, reach in rule.nearby:
-        if not (window.has(regex) and window.has(regex, *window.near(sentence, reach))):
-            return False
-    return True
+def _decisive_rules(rules: Sequence[RegexRule], threshold: int) -> list[RegexRule]:
+    """Those in favour, but for some that together fall short: the hardest to place, and the weakest."""
+    if threshold <= 0:
+        return [_ANY_NUMBER.rule]
+    decisive, left_out = [], 0
+    for rule in sorted(rules, key=lambda rule: (bool(rule.name_words + rule.last_words), rule.points)):
+        if left_out + rule.points >= threshold:
+            decisive.append(rule)
+        elif rule.points > 0:
+            left_out += rule.points
+    return decisive
 
 
-def by_points(rules: Iterable[RegexRule]) -> tuple[RegexRule, ...]:
-    """In the order that `scored` wants: those in favour, and then those against, strongest first."""
-    return tuple(sorted(rules, key=lambda rule: (rule.points < 0, -abs(rule.points))))
+def _stretches(each: _Decisive, reader: Reader, windows: Sequence[Window], hits: Hits) -> Sequence[Offsets]:
+    """Stretches that overlap each sentence in which a rule could fire, in order."""
+    rule, name_words, last_words = each
+    for nth in name_words + last_words:
+        if not hits[nth]:
+            return ()
+    if last_words:
+        return [hit for hit in hits[last_words[0]] or () if follows_a_number(reader, *hit)]
+    if name_words:
+        return sorted(named_from(reader, *hit) for hit in hits[name_words[0]] or ())
+    for place, traits in rule.facts:
+        if place == "it is" and TRAITS_WITH_SIGNS.issuperset(traits):
+            return sorted(
+                sign for each in windows for sign in signs_of(reader, (*traits,), each.start, each.end)
+            )
+    if rule.nearby:
+        return [stretch for each in windows for stretch in each.around(*rule.nearby[0])]
+    return [(each.start, each.end) for each in windows]
+
+
+def _overlaps(windows: Sequence[Window], stretches: Sequence[Offsets]) -> Iterator[tuple[int, int, int]]:
+    """The parts of these stretches that lie in windows, none twice, each with its window's position."""
+    nth = reached = 0
+    for start, end in stretches:
+        start = max(start, reached)
+        while nth < len(windows) and start < end and windows[nth].start < end:
+            window = windows[nth]
+            if start < window.end:
+                yield nth, max(start, window.start), min(end, window.end)
+            if end < window.end:
+                break
+            nth += 1
+        reached = max(reached, end)

@@ -1,6 +1,7 @@
 """The reference runtime: a model's printed regexes, run one by one with `re`. Standard library only."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -9,12 +10,13 @@ from clinrex.reader.mentions import Reader, reader_of
 from clinrex.reader.vocabulary import Words
 from clinrex.runtime.choose import Candidate, LabelSettings, choose
 from clinrex.runtime.decide import NO_TEXT, Decider, cues_as_given
-from clinrex.runtime.find import RegexRule, most_points, quantity_candidates, scored
+from clinrex.runtime.find import quantity_finder
 from clinrex.runtime.hits import HitFacts
 from clinrex.runtime.link import LinkCard, linked_values, slack_of
+from clinrex.runtime.scoring import RegexRule, Scorer
 from clinrex.runtime.window import Window, windows_of
 from clinrex.text.document import Document
-from clinrex.text.keywords import Reach
+from clinrex.text.keywords import Reach, keyword_search
 from clinrex.text.records import Cue, Decision, Value
 
 
@@ -27,22 +29,27 @@ class RegexShape(NamedTuple):
 
 
 class RegexLabel(NamedTuple):
-    """Its `rules` are in the order of `by_points`."""
-
     settings: LabelSettings
     shapes: tuple[RegexShape, ...]
     rules: tuple[RegexRule, ...]
 
-    def find(self, reader: Reader, windows: list[Window], slack: Mapping[str, int]) -> Iterator[Candidate]:
-        extents, possible = self.settings.extents, most_points(self.rules)
-        threshold = self.settings.threshold - slack.get(self.settings.label, 0)
-        if extents:
-            yield from quantity_candidates(reader, windows, extents, self.rules, threshold)
+    def find(
+        self, document: Document, windows: list[Window], words: Words, least: int
+    ) -> Iterator[Candidate]:
+        reader = reader_of(document, words)
+        if self.settings.extents:
+            finder = quantity_finder(self.settings.extents, self.rules, least)
+            hits = keyword_search(*finder.sought).hits(document.folded)
+            yield from finder.find(document, windows, [*map(hits.get, range(len(finder.sought)))], words)
+        scorer = _scorer_for(self.rules)
         for window, shape in product(windows, self.shapes):
             for span in window.matches(shape.regex, shape.reach):
-                found = scored(Facts(reader, *span), window, self.rules, possible, threshold)
+                found = scorer.scored(Facts(reader, *span), window, least)
                 if found and (not shape.needs or found.has_any(shape.needs)):
                     yield found
+
+
+_scorer_for = lru_cache(maxsize=64)(Scorer)
 
 
 class RegexExtractor(NamedTuple):
@@ -56,8 +63,11 @@ class RegexExtractor(NamedTuple):
         document = Document(text)
         if not (windows := windows_of(document, self.reach)):
             return []
-        reader, slack = reader_of(document, self.words), slack_of(self.links)
-        found = [(label.settings, list(label.find(reader, windows, slack))) for label in self.labels]
+        slack = slack_of(self.links)
+        found = [
+            (label.settings, list(label.find(document, windows, self.words, label.settings.least(slack))))
+            for label in self.labels
+        ]
         return linked_values(document, choose(found, self.exclusive), self.links, self.words)
 
 

@@ -2,20 +2,28 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import Any
 
 from clinrex.text.document import Document
 from clinrex.text.keywords import Offsets, Reach, around, folded_hits
 from clinrex.text.phrases import compiled
 from clinrex.text.respelling import Respelling, respellings
-from clinrex.text.tokens import AFTER_A_TOKEN, TOKEN
+from clinrex.text.tokens import AFTER_A_TOKEN, LETTER, NUMBER, TOKEN
 
 RegexTest = tuple[str, str, int]
 """A condition on words: its place, its regex, and the most tokens that the regex can match."""
 
-_SPACES_AND_TOKENS = re.compile(f"({TOKEN.pattern})").split
+_REST_OF_A_TOKEN = re.compile(rf"(?:(?<={LETTER}){LETTER}++|(?:(?<=\d)[.,]?|(?<=\d[.,])){NUMBER})?").match
+"""Tokens read the same backwards, so this and `_so_many_tokens` work both ways."""
+
+
+@lru_cache(maxsize=256)
+def _so_many_tokens(count: int) -> Callable[[str, int], Any]:
+    """Passes over that many tokens, and the white space after them."""
+    return re.compile(rf"(?:\s*+(?>{TOKEN.pattern})){{0,{count}}}+\s*+").match
 
 
 class Window:
@@ -23,7 +31,7 @@ class Window:
 
     def __init__(self, document: Document, start: int, end: int, joining: bool | None) -> None:
         self.start, self.end, self._document, self._joining = start, end, document, joining
-        self._searched: dict[tuple[str, int, int | None], bool] = {}
+        self._searched: dict[tuple[str, int, int], bool] = {}
 
     @cached_property
     def text(self) -> str:
@@ -49,53 +57,69 @@ class Window:
         return [*origins, *range(at, self.end + 1)] if origins else range(at, self.end + 1)
 
     @cached_property
-    def _spaces(self) -> tuple[list[int], list[int]]:
-        """Where each space starts, and where it ends. Token n stands between spaces n and n + 1."""
-        edges = list(accumulate(map(len, _SPACES_AND_TOKENS(self.text)), initial=0))
-        return edges[::2], edges[1::2]
+    def _backwards(self) -> str:
+        return self.text[::-1]
 
     def offset(self, at: int) -> int:
         """The place in the document of a place in this window."""
-        return self._origins[at - 1]
+        return self._origins[min(max(at, 1), len(self._origins)) - 1]
 
-    def tokens_of(self, start: int, end: int) -> tuple[int, int]:
-        """The first token that a span of the document stands on, and the token after its last."""
-        space_starts, space_ends = self._spaces
-        first = bisect_left(space_starts, start + 1, 1, key=self.offset) - 1
-        return first, bisect_left(space_ends, end, first, len(space_ends) - 1, key=self.offset)
+    def tokens_of(self, start: int, end: int) -> Offsets:
+        """Where in `text` the tokens start and end that a span of the document stands on."""
+        size, origins = len(self.text), self._origins
+        first = size - _REST_OF_A_TOKEN(self._backwards, size - bisect_left(origins, start + 1)).end()  # type: ignore[union-attr]
+        return first, _REST_OF_A_TOKEN(self.text, bisect_left(origins, end) + 1).end()  # type: ignore[union-attr]
 
-    def matches(self, regex: str, reach: int) -> Iterator[tuple[int, int]]:
+    def _before(self, at: int, tokens: int) -> int:
+        size = len(self.text)
+        return size - _so_many_tokens(tokens)(self._backwards, size - at).end()
+
+    def _after(self, at: int, tokens: int) -> int:
+        return _so_many_tokens(tokens)(self.text, at).end()
+
+    def matches(self, regex: str, reach: int) -> Iterator[Offsets]:
         """Every span of the document that the regex matches whole, by start and then by end."""
-        (space_starts, space_ends), whole = self._spaces, compiled(regex + r"\s*+\Z").match
-        first, count, search = 0, len(space_starts) - 1, compiled(AFTER_A_TOKEN + regex).search
-        while first < count and (found := search(self.text, space_starts[first])):
-            first = bisect_left(space_starts, found.start())
-            for stop in range(first + 1, min(first + reach, count) + 1):
-                if whole(self.text, found.start(), space_ends[stop]):
-                    yield self.offset(space_ends[first]), self.offset(space_starts[stop])
-            first += 1
+        text, at = self.text, 0
+        whole, search = compiled(regex + r"\s*+\Z").match, compiled(AFTER_A_TOKEN + regex).search
+        while (found := search(text, at)) and (first := TOKEN.search(text, found.start())):
+            for last in islice(TOKEN.finditer(text, found.start()), reach):
+                if whole(text, found.start(), self._after(last.end(), 0)):
+                    yield self.offset(first.start()), self.offset(last.end())
+            at = first.end()
 
-    def stretch(self, place: str, first: int, stop: int, reach: int) -> tuple[int, int]:
-        """The part of the window to search for a condition on the tokens from `first` to `stop`."""
-        space_starts, space_ends = self._spaces
+    def stretch(self, place: str, first: int, last: int, reach: int) -> Offsets:
+        """The part of `text` to search for a condition on the tokens between these places."""
         if place == "preceded by":
-            first, stop = max(first - reach, 0), first
-        elif place == "followed by":
-            first, stop = stop, min(stop + reach, len(space_ends) - 1)
-        return space_starts[first], space_ends[stop]
+            return self._before(first, reach), first
+        if place == "followed by":
+            return last, self._after(last, reach)
+        return self._before(first, 0), self._after(last, 0)
 
-    def near(self, span: Offsets, reach: int) -> tuple[int, int]:
-        """The part of the window that is within so many tokens of a span of the document."""
-        (space_starts, space_ends), (first, stop) = self._spaces, self.tokens_of(*span)
-        return space_starts[max(first - reach, 0)], space_ends[min(stop + reach, len(space_ends) - 1)]
+    def around(self, regex: str, reach: int) -> Iterator[Offsets]:
+        """The stretches of the document that are within so many tokens of a match."""
+        for found in compiled(regex).finditer(self.text):
+            yield (
+                self.offset(self._before(found.start(), reach)),
+                self.offset(self._after(found.end(), reach)),
+            )
 
-    def holds(self, test: RegexTest, first: int, stop: int) -> bool:
-        """Whether a condition holds for these tokens. Candidates share their edges, and so most searches."""
-        place, regex, reach = test
-        return self.has(regex, *self.stretch(place, first, stop, reach))
+    def has_nearby(self, regexes: Iterable[tuple[str, int]], span: Offsets) -> bool:
+        """Whether each regex matches within so many tokens of a span of the document."""
+        for regex, reach in regexes:
+            first, last = self.tokens_of(max(span[0], self.start), min(span[1], self.end))
+            if not self._has(regex, self._before(first, reach), self._after(last, reach)):
+                return False
+        return True
 
-    def has(self, regex: str, start: int = 0, end: int | None = None) -> bool:
-        """Whether a regex matches in the window's text, or in a stretch of it."""
+    def all_hold(self, tests: Iterable[RegexTest], first: int, last: int) -> bool:
+        """Whether conditions hold for the tokens between these places."""
+        for place, regex, reach in tests:
+            if not self._has(regex, *self.stretch(place, first, last, reach)):
+                return False
+        return True
+
+    def _has(self, regex: str, start: int, end: int) -> bool:
+        """Candidates share their edges, and so most searches."""
         key = regex, start, end
         if key not in self._searched:
             self._searched[key] = compiled(regex).search(self.text[start:end]) is not None

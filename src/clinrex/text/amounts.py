@@ -20,7 +20,7 @@ from clinrex.text.lexicon import (
     RATIO_WORDS,
 )
 from clinrex.text.marks import Habits, Sizes, marks_thousands, space_marks_thousands
-from clinrex.text.numbers import AND_A_HALF, Numeral, numeral_regex, read_numeral
+from clinrex.text.numbers import AND_A_HALF, Numeral, next_numeral, read_numeral
 from clinrex.text.phrases import WORD_END, Regexes, any_phrase, tokens_of
 from clinrex.text.tokens import LETTER, fold
 from clinrex.text.unit_table import WORDLIKE_SPELLINGS
@@ -33,6 +33,8 @@ AGE_AND_SEX = re.compile(r"(?:[1-8]\d|9[0-3]) ?[MF],? (?:with|w/|p/w|who|present
 """As in `62F with chest pain`, where the letter is no unit."""
 
 _DOUBTFUL_WORDS = frozenset(map(fold, DOUBTFUL_NUMBER_WORDS))
+_AFTER_A_COMPARATOR = ("the age of", "los", "las", "el")
+_SIGN_ENDINGS = ("-", "+", "- ", "+ ", "minus ", "menos ")
 _HIGHEST_GRADE = 4
 """Up to `4+`, a plus with no unit is a grade."""
 _FEET_OF_A_PERSON, _INCHES_IN_A_FOOT, _MOST_WHOLE_DIGITS = range(2, 8), 12, 4
@@ -62,9 +64,12 @@ def _around() -> Regexes:
     comparator = rf"(?!(?<=[->])>){any_phrase(map(' '.join, LEADING_SIGNS))}"
     filler = any_phrase([*GRADES, *LINKS, *AGE_WORDS, "a", *"=:([."])
     bound = rf"(?:(?<!{LETTER})|(?!{LETTER}))(?P<no>not? +)?(?P<one>{comparator})(?: *(?P<two>{comparator}))?"
+    backwards = (" ".join(words)[::-1] for words in LEADING_SIGNS)
     minus = "(?:minus|(?<!al )(?<!lo )menos) "
     sources = {
-        "BOUND": rf"{bound}(?: +(?:the age of|l[oa]s|el))? *\Z",
+        "BOUND": rf"{bound}(?: +(?:{'|'.join(_AFTER_A_COMPARATOR)}))? *\Z",
+        # A quick test on the text read backwards, as most numbers have no comparator.
+        "backwards": rf" *+(?:(?:{'|'.join(_AFTER_A_COMPARATOR)[::-1]}) ++)?{any_phrase(backwards)}",
         "LOOSE BOUND": rf"{bound}(?: *{filler})* *\Z",
         "SIGN": rf"(?:(?<=[^\w\n).%/-])(?<!\n )(?<![\d%] )[-+]|(?<!\d )(?<!\w){minus})\Z",
         "LOOSE SIGN": rf"(?<![\w%])(?<![\d%] )(?:[-+] ?|{minus})\Z",
@@ -90,19 +95,6 @@ def _around() -> Regexes:
         "age": rf" ?{any_phrase(AGE_ENDINGS)}",
     }
     return Regexes(sources)
-
-
-def _could_end_a_comparator(ending: str) -> bool:
-    """A quick test on the last few characters, as most numbers have no comparator."""
-    whole, partial = _comparator_endings()
-    return ending.endswith(whole) or ending in partial
-
-
-@cache
-def _comparator_endings() -> tuple[tuple[str, ...], set[str]]:
-    """The last words of comparators, and all the ends of those words."""
-    whole = (*{words[-1] for words in LEADING_SIGNS}, "of", "los", "las", "el")
-    return whole, {word[at:] for word in whole for at in range(len(word) + 1)}
 
 
 class Amounts:
@@ -131,7 +123,7 @@ class Amounts:
     def next(self, start: int, end: int, leniently: bool = False) -> Amount | None:
         """The first amount that lies between these offsets."""
         at = start
-        while found := numeral_regex().search(self.folded, at, end):
+        while found := next_numeral(self.folded, at, end):
             if amount := self._amount(found, start, end, leniently):
                 return amount
             at = found.end()
@@ -151,27 +143,27 @@ class Amounts:
     def _amount(self, found: re.Match[str], start: int, end: int, leniently: bool) -> Amount | None:
         folded, around = self.folded, _around()
         first, last = found.span()
-        if found["digits"] and folded.startswith(" ", last):
+        if folded[last + 1 : last + 2].isdigit() and folded[last] == " " and found["digits"]:
             last = self._end_of_groups(first, start, end, leniently) or last
         numeral, decade = read_numeral(folded[first:last]), 0
-        if folded.startswith("'", last) and (decimals := self._raised_decimals(first, last, end)):
-            numeral, last = Numeral(Decimal(f"{folded[first:last]}.{decimals[1]}"), "digits"), decimals.end()
-        is_bound = False
-        if folded.startswith(("s", "'s"), last) and (decade := self._decade(numeral, first, last, end)):
-            last = folded.index("s", last) + 1
-        elif around["plus"].match(folded, last):
-            is_bound, last = last < end, min(last + 1, end)
-        if ordinal := around["ordinal"].match(folded, last, end):
-            unit, unit_end = None, ordinal.end()
-        else:
-            unit, unit_end = self._unit(first, last, end, leniently)
+        is_bound, ordinal = False, None
+        if folded[last : last + 1] not in " ,;)":  # Most numbers have nothing more of their own.
+            if folded[last] == "'" and (decimals := self._raised_decimals(first, last, end)):
+                numeral = Numeral(Decimal(f"{folded[first:last]}.{decimals[1]}"), "digits")
+                last = decimals.end()
+            if folded.startswith(("s", "'s"), last) and (decade := self._decade(numeral, first, last, end)):
+                last = folded.index("s", last) + 1
+            elif around["plus"].match(folded, last):
+                is_bound, last = last < end, min(last + 1, end)
+            ordinal = around["ordinal"].match(folded, last, end)
+        unit, unit_end = (None, ordinal.end()) if ordinal else self._unit(first, last, end, leniently)
         if unit and numeral.number and (half := around["half"].match(folded, unit_end, end)):
             numeral, unit_end = numeral._replace(number=numeral.number + Decimal("0.5")), half.end()
         if not unit and not self._stands_alone(found, leniently):
             return None
         if is_bound and not unit and numeral.number is not None and numeral.number <= _HIGHEST_GRADE:
             numeral = numeral._replace(number=None)
-        if first > start and folded[first - 1] in "-+ " and found["roman"] is None:
+        if folded.endswith(_SIGN_ENDINGS, start, first) and found["roman"] is None:
             first, numeral = self._signed(numeral, first, start, leniently)
         begins, comparator = self._comparator(first, start, leniently)
         age = around["age"].match(folded, unit_end, end)
@@ -277,13 +269,10 @@ class Amounts:
 
     def _comparator(self, first: int, start: int, leniently: bool) -> tuple[int, str | None]:
         """Where the comparator before a number begins, and its sign."""
-        around, folded = _around(), self.folded
-        lead = folded[max(first - 5, start) : first].rstrip(" ")
-        if not lead or not (leniently or _could_end_a_comparator(lead.rpartition(" ")[2])):
+        around, back = _around(), max(first - LOOK_BACK, start)
+        if not (leniently or around["backwards"].match(self.folded[back:first][::-1])):
             return first, None
-        found = around["LOOSE BOUND" if leniently else "BOUND"].search(
-            folded, max(first - LOOK_BACK, start), first
-        )
+        found = around["LOOSE BOUND" if leniently else "BOUND"].search(self.folded, back, first)
         if not found or (not leniently and self._only_looks_like_a_bound(found)):
             return first, None
         signs = [LEADING_SIGNS[tokens_of(written)] for written in found.group("one", "two") if written]

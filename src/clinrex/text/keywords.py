@@ -1,7 +1,6 @@
 """Keywords, their hits, and the windows of words around them."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -9,6 +8,7 @@ from os.path import commonprefix
 from typing import NamedTuple
 
 from clinrex.errors import InputError
+from clinrex.text.records import MOST_CHARACTERS
 from clinrex.text.tokens import LETTER, fold, origins
 
 DEFAULT_WINDOW = 20
@@ -72,35 +72,38 @@ def _keyword_tree(spellings: list[str]) -> str:
 class KeywordSearch:
     """Finds the keywords of several models in one pass.
 
-    >>> KeywordSearch([("heart rate", "pulse"), ("rate",)]).hits("heart rate 80")
-    {('heart rate', 'pulse'): [(0, 10)], ('rate',): [(6, 10)]}
+    >>> KeywordSearch([("heart rate", "pulse"), ("rate",), ("bmi",)]).hits("heart rate 80")
+    {0: [(0, 10)], 1: [(6, 10)]}
     """
 
     def __init__(self, keyword_sets: Iterable[Keywords]) -> None:
-        self._sets = list(dict.fromkeys(keyword_sets))
-        longest = _any_keyword(keyword for keywords in self._sets for keyword in keywords)
+        self.sets = list(keyword_sets)
+        longest = _any_keyword(keyword for keywords in self.sets for keyword in keywords)
         # As the regex opens with a class of characters, `re` skips from word to word.
         self._places = re.compile(f"[^a-z](?=({longest})){_KEYWORD_START}")
+        self._openings = [tuple(fold(each).split()[0].rstrip("*") for each in its) for its in self.sets]
         self._sets_at = lru_cache(maxsize=1 << 12)(self._sets_that_open)
 
-    def hits(self, folded: str) -> dict[Keywords, list[Offsets]]:
-        """For each set of keywords that this text has, where they stand."""
-        found: dict[Keywords, list[Offsets]] = defaultdict(list)
+    def hits(self, folded: str) -> dict[int, list[Offsets]]:
+        """Where each set of keywords that this text has stands in it, by the set's position."""
+        found: dict[int, list[Offsets]] = {}
         for place in self._places.finditer(f"\n{folded}"):
             start = place.start()
-            for keywords, length in self._sets_at(place[1]):
-                its = found[keywords]
-                if not its or its[-1][1] <= start:
-                    its.append((start, start + length))
-        return dict(found)
+            for nth, length in self._sets_at(place[1]):
+                if nth not in found:
+                    found[nth] = [(start, start + length)]
+                elif found[nth][-1][1] <= start:
+                    found[nth].append((start, start + length))
+        return found
 
     def has_any(self, folded: str) -> bool:
         return self._places.search(f"\n{folded}") is not None
 
-    def _sets_that_open(self, longest: str) -> list[tuple[Keywords, int]]:
+    def _sets_that_open(self, longest: str) -> list[tuple[int, int]]:
         """The sets with a keyword at the start of this hit, each with the length of its own."""
-        matches = ((keywords, keyword_regex(keywords).match(longest)) for keywords in self._sets)
-        return [(keywords, found.end()) for keywords, found in matches if found]
+        possible = (nth for nth, openings in enumerate(self._openings) if longest.startswith(openings))
+        matches = ((nth, keyword_regex(self.sets[nth]).match(longest)) for nth in possible)
+        return [(nth, found.end()) for nth, found in matches if found]
 
 
 @lru_cache(maxsize=512)
@@ -109,7 +112,7 @@ def keyword_search(*keyword_sets: Keywords) -> KeywordSearch:
 
 
 def folded_hits(folded: str, keywords: Keywords) -> list[Offsets]:
-    return keyword_search(keywords).hits(folded).get(keywords, [])
+    return keyword_search(keywords).hits(folded).get(0, [])
 
 
 def hits(text: str, keywords: Keywords) -> list[Offsets]:
@@ -142,18 +145,22 @@ def around(folded: str, found: Sequence[Offsets], words: int) -> Iterator[Offset
     """The windows around these hits. Only the words between one hit and the next are counted."""
     if not found:
         return
-    words, (start, end) = min(words, len(folded)), found[0]
-    first = start + 1 - _length_of_words(folded[start::-1], words + 1)
+    # Each way, the hit's own word is counted too.
+    words, backwards, size = min(words + 1, MOST_CHARACTERS), folded[::-1], len(folded)
+    first, end = size - _past_words(backwards, size - 1 - found[0][0], words), found[0][1]
     for start, next_end in found[1:]:
-        between = folded[end - 1 : start + 1]  # With a letter of each hit.
-        if len(between.split(None, 2 * words + 2)) > 2 * words + 2:
-            yield first, end - 1 + _length_of_words(between, words + 1)
-            first = start + 1 - _length_of_words(between[::-1], words + 1)
+        if len(folded[end - 1 : start + 1].split(None, 2 * words)) > 2 * words:
+            yield first, _past_words(folded, end - 1, words)
+            first = size - _past_words(backwards, size - 1 - start, words)
         end = next_end
-    yield first, end - 1 + _length_of_words(folded[end - 1 :], words + 1)
+    yield first, _past_words(folded, end - 1, words)
 
 
-def _length_of_words(text: str, count: int) -> int:
-    """How far a text's first words reach."""
-    rest = "".join(text.split(None, count)[count:])
-    return len(text[: len(text) - len(rest)].rstrip())
+def _past_words(text: str, start: int, count: int) -> int:
+    """Where so many words from here end."""
+    return _words_regex(count).match(text, start).end()  # type: ignore[union-attr]
+
+
+@lru_cache(maxsize=256)
+def _words_regex(count: int) -> re.Pattern[str]:
+    return re.compile(rf"(?:[ \n]*+[^ \n]++){{0,{count}}}")

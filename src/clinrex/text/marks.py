@@ -7,7 +7,7 @@ that a model was trained on. Votes above zero are for thousands. A reading that 
 import re
 from collections.abc import Iterable
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from math import floor, log10
 
 from clinrex.text.numbers import TWO_READINGS
@@ -25,8 +25,8 @@ _VOTES_FOR_SIX_FIGURES = 2
 _VOTES_BY_UNIT = ((NEVER_IN_THOUSANDS, -12), (NEVER_IN_THOUSANDTHS, 4), (SELDOM_IN_THOUSANDTHS, 2))
 _VOTES_OF_THE_NOTE = 2
 _VOTES_OF_TRAINING = 3
-_PLAINLY_THOUSANDS = re.compile(r"\d([., ])(?:000|\d{3}(?<! \d{3})\1\d{3})(?![.,]?\d)")
-_PLAINLY_DECIMAL = re.compile(r"(?<![\d.,])(?:\d++([.,])\d\d?|0([.,])\d++)(?![.,]?\d)")
+_PLAINLY_THOUSANDS = re.compile(r"[0-9]([., ])(?:000|\d{3}(?<! \d{3})\1\d{3})(?![.,]?\d)")
+_PLAINLY_DECIMAL = re.compile(r"[0-9](?<![\d.,].)(?:\d*+([.,])\d\d?|(?<=0)([.,])\d++)(?![.,]?\d)")
 
 
 class Habits(dict[str, int]):
@@ -80,6 +80,7 @@ def _fits(order: int, sizes: Sizes) -> bool:
     return bool(sizes) and min(sizes) - 1 <= order <= max(sizes) + 1
 
 
+@lru_cache(maxsize=1 << 10)
 def _votes_of_unit(written: str | None) -> int:
     unit = unit_of(written) if written else None
     # A dose is as large whatever time it is given over.

@@ -20,6 +20,8 @@ _WORD_VALUES = {
 }
 _MULTIPLE_VALUES = {fold(word): value for word, value in MULTIPLES.items()} | {"k": 1000}
 _DIGIT_GROUPS = re.compile(r"([1-9]\d{0,2}([., '])(?:\d{2,3}\2)*\d{3})(?:(?!\2)[.,](\d+))?")
+_HALVES = ("half", "medio", "media", "mezzo", "mezza")
+_PLAIN_DIGITS = re.compile(r"(?:0|[1-9][0-9]{0,8})(?:[.,][0-9]{1,2})?")
 _MOST_DIGITS = 15
 
 TWO_READINGS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -65,7 +67,7 @@ def several_words() -> str:
 @cache
 def numeral_regex() -> re.Pattern[str]:
     """Finds a number in folded text, without its sign. Spaces within digits are left to `quantities.py`."""
-    half = rf"(?:(?:one|a)[ -])?half(?: an?{WORD_END})?|medi[oa]|mezz[oa]"
+    half = rf"(?:(?:one|a)[ -])?half(?: an?{WORD_END})?|{'|'.join(_HALVES)}"
     digits = rf"[1-9]\d{{0,2}}(?:'\d{{3}})+(?!\d)(?:[.,]\d++)?|{NUMBER}|(?<![^ \n(<>≤≥=~:/-])\.\d++(?![.,]\d)"
     return re.compile(
         rf"(?:(?=[\d.¼-¾⅓-⅞])(?:(?P<fraction>{FRACTION})|(?P<digits>{digits})(?P<exponent>e[-+]?\d\d?(?!\w))?)"
@@ -77,6 +79,24 @@ def numeral_regex() -> re.Pattern[str]:
     )
 
 
+@cache
+def _before_a_numeral() -> re.Pattern[str]:
+    """Passes over words and signs that cannot open a number, far faster than `numeral_regex` could."""
+    openers = any_phrase([*_WORD_VALUES, *ROMAN_NUMERALS, *_HALVES])
+    return re.compile(rf"(?:[ ,]*+(?!{openers}|a[ -]h)[a-z]++|[^\w.]|\.(?!\d))*+")
+
+
+def next_numeral(folded: str, start: int, end: int) -> re.Match[str] | None:
+    """The first match of `numeral_regex` between these offsets."""
+    skip, match = _before_a_numeral().match, numeral_regex().match
+    end = min(end, len(folded))
+    while (start := skip(folded, start, end).end()) < end:  # type: ignore[union-attr]
+        if found := match(folded, start, end):
+            return found
+        start += 1
+    return None
+
+
 @lru_cache(maxsize=1 << 14)
 def read_numeral(written: str) -> Numeral:
     """The number that `numeral_regex` found, or digits in groups.
@@ -84,6 +104,8 @@ def read_numeral(written: str) -> Numeral:
     >>> read_numeral("treinta y cinco").number, read_numeral("two point four").number
     (Decimal('35'), Decimal('2.4'))
     """
+    if _PLAIN_DIGITS.fullmatch(written):
+        return Numeral(Decimal(written.replace(",", ".")), "digits")
     if found := re.fullmatch(rf"(\d{{1,3}}){_DAYS}", written):
         return Numeral(Decimal(found[1]) + round(Decimal(found["days"]) / 7, 6), "digits")
     found = numeral_regex().fullmatch(written)

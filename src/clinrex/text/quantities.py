@@ -102,35 +102,29 @@ class Quantities(Amounts):
         >>> [each.quantity.value for each in Quantities(text, text).within(0, len(text))]
         [4.0, 6.0, 7.25]
         """
-        one = self.next(start, end, leniently)
+        one, link_at = self.next(start, end, leniently), _joints()["link"].match
         while one:
-            other = self.next(self._after_link(one, end), end, leniently)
+            link = link_at(self.folded, one.end, end)
+            # A dash or a margin is not the next amount's sign.
+            joins = link and (link["margin"] or link["to"] in ("-", "--", "~"))
+            other = self.next(link.end() if link and joins else one.end, end, leniently)
             joined = (
                 other and other.start - one.end < LOOK_BACK and self._joined(one, other, start, leniently)
             )
             written = self._with_trailing_bound(joined or self._single(one), end, leniently)
             yield written
             start = written.end
-            one = (
-                other
-                if other and other.start >= start > one.first and not leniently
-                else self.next(start, end, leniently)
-            )
-
-    def _after_link(self, one: Amount, end: int) -> int:
-        """Where to look for the next amount: past a dash or a margin, which is not its sign."""
-        link = _joints()["link"].match(self.folded, one.end, end)
-        return link.end() if link and (link["margin"] or link["to"] in ("-", "--", "~")) else one.end
+            is_next = not leniently and (not other or other.start >= start > one.first)
+            one = other if is_next else self.next(start, end, leniently)
 
     def _single(self, one: Amount) -> Written:
-        number = self.number(one, one.unit)
-        if number is None:
+        start, first, last, unit_end, end, numeral, comparator, unit, decade = one
+        if (number := self.number(one, unit)) is None:
             return self._written(one, one, NOT_A_QUANTITY)
-        if one.decade:
-            return self._written(
-                one, one, Quantity(one.comparator, None, float(number), float(number + one.decade))
-            )
-        return self._written(one, one, Quantity(one.comparator, float(number)))
+        if decade:
+            return self._written(one, one, Quantity(comparator, None, float(number), float(number + decade)))
+        read = Quantity(comparator, float(number), None, None, unit)
+        return Written(start, first, last, unit_end, end, read, unit, numeral.form)
 
     def _written(self, one: Amount, other: Amount, read: Quantity, unit: str | None = None) -> Written:
         unit, caveat = unit or other.unit or one.unit, None
@@ -156,9 +150,10 @@ class Quantities(Amounts):
 
     def _compound(self, one: Amount, other: Amount) -> Written | None:
         """A larger unit and a smaller, as in `7 lb 4 oz` and `5'10`."""
-        large = unit_of(one.unit) if one.unit else None
         between = self.folded[one.end : other.start]
-        if not large or other.comparator or between.strip(" .,") not in ("", "-", "and", "y"):
+        if other.comparator or between.strip(" .,") not in ("", "-", "and", "y"):
+            return None
+        if not (large := unit_of(one.unit) if one.unit else None):
             return None
         if not other.unit and (mark := self.wordlike_unit(other.last, len(self.folded))):
             other = other._replace(unit=mark["unit"], unit_end=mark.end(), end=mark.end())

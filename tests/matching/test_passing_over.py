@@ -1,0 +1,78 @@
+"""Sentences are passed over only where no value could stand in them."""
+
+from functools import cache
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import clinrex
+from clinrex.matching.parts import BatchPart
+from clinrex.matching.windows import documents_of
+from clinrex.variables.catalogue import variable_files
+from clinrex.variables.declaration import read_declaration
+
+ANY_POINTS = -1_000_000
+VARIABLES = ("weight", "blood_pressure", "potassium", "age", "hba1c", "pain_score", "temperature")
+PIECES = [
+    *("weight", "Wt", "BP", "K", "potassium", "A1c", "A 1 C", "T", "pain", "Age", "mujer de", "Na/K"),
+    *("72", "4.1", "120/80", "120 over 80", "7/10", "38.5", "two", "3/14/2020", "<5", "62M"),
+    *("kg", "mmHg", "%", "°C", "years", "years old", "yo", "mmol/L"),
+    *(
+        "was",
+        "it",
+        "repeat",
+        "and",
+        "of",
+        "he is",
+        "rated",
+        "on arrival",
+        "the patient walked a long way " * 4,
+    ),
+]
+JOINTS = [
+    " ",
+    " ",
+    " ",
+    "",
+    ", ",
+    ". ",
+    "; ",
+    ": ",
+    ":\n",
+    "\n",
+    "\n- ",
+    "  ",
+    "\t",
+    " | ",
+    "\n---\n",
+    " (",
+    ") ",
+]
+notes = st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from(JOINTS)), max_size=16).map(
+    lambda pieces: "".join(piece + joint for piece, joint in pieces)
+)
+load = cache(clinrex.load)
+
+
+def assert_nothing_is_missed(model, texts):
+    windows = model.windows(BatchPart(documents_of(texts), [model.keywords]))
+    for finder in model.finders:
+        threshold = finder.settings.threshold
+        everything = finder.find(windows, ANY_POINTS)
+        assert list(finder.find(windows, threshold)) == [
+            (at, candidate) for at, candidate in everything if candidate.points >= threshold
+        ]
+
+
+@settings(max_examples=60)
+@given(st.lists(notes, min_size=10, max_size=10))
+def test_any_mixture_of_names_numbers_and_layout_gives_what_reading_all_of_it_would(texts):
+    for name in VARIABLES:
+        assert_nothing_is_missed(load(name), texts)
+
+
+@pytest.mark.parametrize("name", [name for name in variable_files() if name != "smoking"])
+def test_a_variables_own_cases_give_what_reading_all_of_them_would(name):
+    cases = list(read_declaration(variable_files()[name]).cases)
+    assert_nothing_is_missed(load(name), [*cases, *(joint.join(cases) for joint in (" ", "\n", "; "))])
