@@ -1,8 +1,7 @@
 """How long a million synthetic result rows, of 100,000 patients, take to become the study table.
 
-    python -m benchmarks.study [--rows N] [--earlier SRC]
+    python -m benchmarks.study [--rows N]
 
-SRC is the `src` folder of release 0.1.0, whose `summarise` then gets the same file.
 Times are the CPU seconds of whole commands. It needs Linux or macOS.
 """
 
@@ -57,10 +56,9 @@ def write_results(path: Path, count: int) -> None:
     write_rows(path, dict.fromkeys(["id", "group", "date", *notes[0][0]], str), rows())
 
 
-def measured(*arguments: object, source: str | None = None) -> str:
-    environment = os.environ | ({"PYTHONPATH": source} if source else {})
+def measured(*arguments: object) -> str:
     command = [sys.executable, "-m", "clinrex", *map(str, arguments)]
-    with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise RuntimeError(f"clinrex {arguments[0]} failed")
@@ -71,7 +69,6 @@ def measured(*arguments: object, source: str | None = None) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--earlier", metavar="SRC")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         results, out = Path(scratch, "results.csv"), Path(scratch, "out.csv")
@@ -79,10 +76,8 @@ def main() -> None:
         print("| Command | CPU seconds | Peak MB |\n|---|---|---|")
         print(f"| `summarise --wide` | {measured('summarise', results, '--wide', '-o', out)} |", flush=True)
         print(f"| `summarise` | {measured('summarise', results, '-o', out)} |", flush=True)
-        if args.earlier:
-            print(
-                f"| `summarise` of 0.1.0 | {measured('summarise', results, '-o', out, source=args.earlier)} |"
-            )
+        workbook = measured("summarise", results, "--wide", "-o", out.with_suffix(".xlsx"))
+        print(f"| `summarise --wide` to a workbook | {workbook} |")
 
 
 if __name__ == "__main__":

@@ -112,6 +112,13 @@ def test_the_dates_and_patients_of_any_file_are_kept_whatever_the_order(files):
     assert found == {6: (None, "2020-01-01"), 7: (None, None), 8: (None, None), 9: ("A", None)}
 
 
+def test_a_folders_other_files_draw_one_warning(clinrex):
+    Path("dump").mkdir()
+    save("dump/a.csv", "text", "6 METs")
+    save("dump/report.html", "<p>Exported today.</p>")
+    assert clinrex("apply dump -m mets.json -o out.csv").count("not its other files") == 1
+
+
 def test_a_table_with_no_dates_says_so():
     lines = "mrn,text", "A,6 METs", "A,2 METs"
     assert patients(*lines)["A"]["caveat"] == "no dates, so last goes by the order of the rows"

@@ -55,14 +55,15 @@ def opened(notes: Any, options: dict[str, Any]) -> Iterator[NoteInput]:
     """Files are known by their names, sizes and times, as reading them again could take hours."""
     chosen = Options(**options)
     notes = as_source(notes, chosen.carry)
-    files = [] if isinstance(notes, Table) else [file.path for file in note_files(notes, chosen.format)]
+    found = [] if isinstance(notes, Table) else note_files(notes, chosen.format)
+    files = [file.path for file in found]
     identity, size = hashlib.sha256(), 0
     for file in files:
         with suppress(OSError):  # The reader will report it.
             status = file.stat()
             identity.update(b"%b %d %d\n" % (os.fsencode(file.name), status.st_size, status.st_mtime_ns))
             size += status.st_size
-    with closing(read_blocks(notes, chosen, dates=True)) as blocks:
+    with closing(read_blocks(notes, chosen, dates=True, files=found)) as blocks:
         first = list(islice(blocks, 1))
         grouped = any(block.grouped for block in first)
         carried = ("date", *chosen.carry) if any(block.dated for block in first) else chosen.carry

@@ -53,14 +53,19 @@ def note_files(paths: Paths, format: str | None = None) -> list[File]:
     return find_files(paths, "text" if format in ("brat", "ehost", "markup") else format)
 
 
-def read_blocks(source: Any, options: Options, dates: bool = False) -> Generator[Block, None, None]:
-    """With `dates`, the notes' dates are carried too, if any table has them."""
+def read_blocks(
+    source: Any, options: Options, dates: bool = False, files: Sequence[File] = ()
+) -> Generator[Block, None, None]:
+    """With `dates`, the notes' dates are carried too, if any table has them.
+
+    `files` are the source's `note_files`, where the caller has already found them.
+    """
     reader = _Reader(options, dates)
     source = as_source(source, options.carry)
     if isinstance(source, Table):
         yield from reader.table_blocks(source, "")
     else:
-        files = note_files(source, options.format)
+        files = files or note_files(source, options.format)
         if dates and len(files) > 1:
             reader.survey(_table_in(file, options) for file in files if file.format != "text")
         for plain, run in groupby(files, lambda file: file.format == "text"):

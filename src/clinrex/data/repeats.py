@@ -19,7 +19,10 @@ class Seen:
 
     def add(self, keys: Sequence[Hashable]) -> list[int]:
         """The positions of the keys that are repeats."""
-        hashes, firsts = np.unique(np.fromiter(map(hash, keys), np.int64, len(keys)), return_index=True)
+        return self.add_hashes(np.fromiter(map(hash, keys), np.int64, len(keys))).tolist()
+
+    def add_hashes(self, keys: np.ndarray) -> np.ndarray:
+        hashes, firsts = np.unique(keys, return_index=True)
         for run in self._runs:
             new = run.take(run.searchsorted(hashes), mode="clip") != hashes
             hashes, firsts = hashes[new], firsts[new]
@@ -30,4 +33,4 @@ class Seen:
             self._runs.append(hashes)
         repeated = np.ones(len(keys), bool)
         repeated[firsts] = False
-        return np.flatnonzero(repeated).tolist()
+        return np.flatnonzero(repeated)

@@ -18,8 +18,9 @@ def linked(batches: Iterable[Observations], codes: Codes) -> Iterator[Observatio
     """The rows, with `reading` and `owner` filled in. One whose owner was filtered out stands alone."""
     seen, parted, orphaned = Seen(), [], []
     for rows in _of_whole_notes(batches):
-        notes = np.unique(rows.note)
-        parted.append(notes[seen.add(notes.tolist())])
+        notes = np.sort(rows.note)
+        notes = notes[np.append(True, notes[1:] != notes[:-1])]  # Several times as fast as `np.unique`.
+        parted.append(notes[seen.add_hashes(notes)])
         orphaned.append(rows.note[_link(rows, codes)])
         yield rows
     if parted and np.isin(np.concatenate(orphaned), np.concatenate(parted)).any():
@@ -35,9 +36,12 @@ def _of_whole_notes(batches: Iterable[Observations]) -> Iterator[Observations]:
     for batch in batches:
         rows = Observations.joined([waiting, batch]) if waiting else batch
         is_last = rows.note == rows.note[-1:]
-        waiting = rows[is_last]
-        if not is_last.all():
-            yield rows[~is_last]
+        cut = np.count_nonzero(~is_last)
+        if not is_last[cut:].all():  # The table is sorted by something else.
+            rows = rows[np.argsort(is_last, kind="stable")]
+        waiting = rows[cut:]
+        if cut:
+            yield rows[:cut]
     if waiting:
         yield waiting
 

@@ -137,7 +137,7 @@ class ResultsReader:
             # doubles a note differs in one, such as a diagnosis.
             keys = mixed(rows.note, identity, rows.start, rows.belongs_to, *rows.index_days.T.view(np.int64))
             repeated = np.zeros(len(rows), bool)
-            repeated[self._seen.add(keys.tolist())] = True
+            repeated[self._seen.add_hashes(keys)] = True
             repeated &= wanted & ids.map(lambda id: as_id(id) is not None).array(bool)
             self._left_out["they repeat an earlier row of the same note"] += int(repeated.sum())
             wanted &= ~repeated
