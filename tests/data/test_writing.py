@@ -10,11 +10,13 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.comments import Comment
 
 from clinrex import Classifier, Extractor, InputError, demo, read_examples
 from clinrex.data.annotations.label_studio_tasks import write_tasks
 from clinrex.data.read import read_rows
 from clinrex.data.tables import workbook_output
+from clinrex.data.tables.append import append_rows
 from clinrex.data.tables.write import write_rows
 
 COLUMNS = {"id": str, "text": str, "start": int, "value": float}
@@ -61,6 +63,18 @@ def test_a_workbook_has_its_size_its_filter_and_every_kind_of_cell(tmp_path):
     sheet = openpyxl.load_workbook(tmp_path / "o.xlsx")["results"]
     assert (sheet.dimensions, sheet.auto_filter.ref, sheet.freeze_panes) == ("A1:C3001", "A1:C3001", "A2")
     assert repr(list(sheet.values)[-3:]) == repr([(True, 1, 1), (None, 10**15, None), (False, 0, 1e-7)])
+
+
+def test_rows_are_added_to_a_workbook_with_no_temporary_folder_and_no_loss(tmp_path, monkeypatch):
+    book, path = openpyxl.Workbook(), tmp_path / "o.xlsx"
+    book.active.append(["id", "text"])
+    book.active["A1"].comment, book.active["B1"].hyperlink = Comment("Ask Ana", "Ben"), "guide.pdf"
+    book.save(path)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "nowhere"))
+    append_rows(path, ["id", "text"], [{"id": "007", "text": "=7 METs"}])
+    sheet = openpyxl.load_workbook(path).active
+    assert (sheet["A1"].comment.text, sheet["B1"].hyperlink.target) == ("Ask Ana", "guide.pdf")
+    assert list(read_rows(path)) == [{"id": "007", "text": "=7 METs"}]
 
 
 def test_a_parquet_file_with_no_rows_still_has_its_types(tmp_path):
