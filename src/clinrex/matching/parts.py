@@ -47,12 +47,12 @@ def parts(
 
     Each model has one of the `keyword_sets`. Their rules look for the `sought` ones too.
     """
-    lengths = [len(document.text) for document in documents]
+    lengths = [len(document.given) for document in documents]
     wanted: Iterable[int] = range(len(documents))
     if all(keyword_sets) and sum(lengths) > BATCH_CHARACTERS:
         keywords = tuple(keyword for keywords in keyword_sets for keyword in keywords)
         if sum(map(len, keywords)) <= MOST_KEYWORD_CHARACTERS:
-            wanted = prefilter([document.own_text for document in documents], keywords)
+            wanted = prefilter([document.rough_text for document in documents], keywords)
     for positions in _runs(wanted, lengths):
         yield BatchPart([documents[at] for at in positions], [*keyword_sets, *sought], positions)
 

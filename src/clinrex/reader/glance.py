@@ -15,7 +15,7 @@ from clinrex.reader.vocabulary import Words
 from clinrex.text.comparators import TRAILING_SIGNS
 from clinrex.text.keywords import Offsets, keyword_search
 from clinrex.text.lexicon import AGE_ENDINGS
-from clinrex.text.numbers import next_numeral, numeral_regex
+from clinrex.text.numbers import next_numeral, numeral_opening
 from clinrex.text.phrases import any_phrase
 
 TRAITS_WITH_SIGNS = frozenset([AGE, FIRST_OF_RATIO, SECOND_OF_RATIO])
@@ -68,7 +68,7 @@ def signs_of(reader: Reader, traits: tuple[str, ...], start: int, end: int) -> I
 @lru_cache(maxsize=16)
 def _signs_regex(traits: tuple[str, ...], words: Words) -> re.Pattern[str]:
     joints = (re.escape(joint).replace("\\ ", r"\s*") for joint in sorted(words.folded("names.ratios")))
-    ratio = rf"(?:{'|'.join(joints) or '(?!)'})\s*(?=[-+]|minus|menos|{numeral_regex().pattern})"
+    ratio = rf"(?:{'|'.join(joints) or '(?!)'})\s*(?=[-+]|minus|menos|{numeral_opening()})"
     ages = [*AGE_ENDINGS, *YEARS_OLD, *map(" ".join, TRAILING_SIGNS), *sorted(words.folded("kinds.ages"))]
     age = rf"[^a-z](?:{any_phrase(ages)}|(?<=\d) ?[mf]\b)"
     return re.compile("|".join(dict.fromkeys(age if trait == AGE else ratio for trait in traits)))

@@ -16,6 +16,8 @@ from clinrex.text.tokens import AFTER_A_TOKEN, LETTER, NUMBER, TOKEN
 RegexTest = tuple[str, str, int]
 """A condition on words: its place, its regex, and the most tokens that the regex can match."""
 
+_LONGEST_TESTED = 1000
+"""A longer sentence may be a piece of one endless token, and each piece would step over all of it."""
 _REST_OF_A_TOKEN = re.compile(rf"(?:(?<={LETTER}){LETTER}++|(?:(?<=\d)[.,]?|(?<=\d[.,])){NUMBER})?").match
 """Tokens read the same backwards, so this and `_so_many_tokens` work both ways."""
 
@@ -104,7 +106,9 @@ class Window:
             )
 
     def has_nearby(self, regexes: Iterable[tuple[str, int]], span: Offsets) -> bool:
-        """Whether each regex matches within so many tokens of a span of the document."""
+        """Whether each regex may match within so many tokens of a span of the document."""
+        if span[1] - span[0] > _LONGEST_TESTED:
+            return True
         for regex, reach in regexes:
             first, last = self.tokens_of(max(span[0], self.start), min(span[1], self.end))
             if not self._has(regex, self._before(first, reach), self._after(last, reach)):

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from clinrex.text.markup.plain import plain
+from clinrex.text.markup.plain import PlainText, may_hide_words, plain
 from clinrex.text.quantities import Quantities
 from clinrex.text.tokens import fold
 
@@ -20,11 +20,23 @@ class Document:
     """
 
     def __init__(self, given: str, above: str | None = None) -> None:
-        self.given, self._plain = given, plain(given)
-        self.text = plain(above).text + self._plain.text if above else self._plain.text
-        self.begins = len(self.text) - len(self._plain.text)
+        self.given, self._above = given, plain(above).text if above else ""
+        self.begins = len(self._above)
         self.readers: dict[Any, Any] = {}
         """What the reader has made of it, by the words that it read with."""
+
+    @cached_property
+    def _plain(self) -> PlainText:
+        return plain(self.given)
+
+    @cached_property
+    def text(self) -> str:
+        return self._above + self._plain.text
+
+    @property
+    def rough_text(self) -> str:
+        """Quicker to come by than `own_text`. They differ in white space and in characters outside ASCII."""
+        return self._plain.text if may_hide_words(self.given) else self.given
 
     @property
     def own_text(self) -> str:

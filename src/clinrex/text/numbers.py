@@ -80,10 +80,15 @@ def numeral_regex() -> re.Pattern[str]:
 
 
 @cache
+def numeral_opening() -> str:
+    """A short regex that matches wherever `numeral_regex` could."""
+    return rf"[\d¼-¾⅓-⅞]|\.\d|a[ -]h|{any_phrase([*_WORD_VALUES, *ROMAN_NUMERALS, *_HALVES])}"
+
+
+@cache
 def _before_a_numeral() -> re.Pattern[str]:
     """Passes over words and signs that cannot open a number, far faster than `numeral_regex` could."""
-    openers = any_phrase([*_WORD_VALUES, *ROMAN_NUMERALS, *_HALVES])
-    return re.compile(rf"(?:[ ,]*+(?!{openers}|a[ -]h)[a-z]++|[^\w.]|\.(?!\d))*+")
+    return re.compile(rf"(?:[ ,]*+(?!{numeral_opening()})[a-z]++|[^\w.]++|\.(?!\d))*+")
 
 
 def next_numeral(folded: str, start: int, end: int) -> re.Match[str] | None:

@@ -14,7 +14,7 @@ from clinrex.text.markup.lost_lines import restore_lost_lines
 from clinrex.text.markup.rewriting import Rewrite, rewrite_matches
 from clinrex.text.markup.rtf import read_rtf
 from clinrex.text.markup.tags import read_tags
-from clinrex.text.markup.typesetting import read_superscripts
+from clinrex.text.markup.typesetting import RAISE_MARK, read_superscripts
 from clinrex.text.tokens import fold
 
 
@@ -74,12 +74,20 @@ _ENTITY_START = re.compile(r"&(?:[#A-Za-z0-9]{2,32};|nbsp|[lg]t)")
 def may_have_markup(given: str) -> bool:
     """False only when `plain` would leave the note as it is."""
     return bool(
+        may_hide_words(given)
+        or ("\n" not in given and "  " in given)
+        or (not _is_latin(given) and _UNCOMMON_CHARACTER.search(given))
+    )
+
+
+def may_hide_words(given: str) -> bool:
+    """False when `plain` would at most change white space and characters outside ASCII."""
+    return bool(
         "\\" in given
         or ("<" in given and _TAG_START.search(given, given.find("<")))
         or ("&" in given and _ENTITY_START.search(given, given.find("&")))
         or ("_" in given and "_x00" in given)
-        or ("\n" not in given and "  " in given)
-        or (not _is_latin(given) and _UNCOMMON_CHARACTER.search(given))
+        or RAISE_MARK in given
     )
 
 

@@ -5,7 +5,7 @@ import re
 from clinrex.text.markup.rewriting import Rewrite
 
 # Noncharacters that bracket a superscript until the text on both sides of it is known.
-_RAISE_MARK, _LOWER_MARK = "\ufdd0", "\ufdd1"
+RAISE_MARK, _LOWER_MARK = "\ufdd0", "\ufdd1"
 
 # What a character looks like in these fonts. Read as it is stored, Symbol's "mg" would be 1,000 times "μg".
 FONT_GLYPHS = {
@@ -35,7 +35,7 @@ class Typesetter:
         if self.waiting:
             self._write_waiting()
         if raised:
-            self.rewrite.put(_RAISE_MARK, start, start)
+            self.rewrite.put(RAISE_MARK, start, start)
         self.rewrite.put(words, start, end)
         if raised:
             self.rewrite.put(_LOWER_MARK, end, end)
@@ -77,7 +77,7 @@ class Typesetter:
 
 
 _RAISED_RUN = re.compile(
-    f"{_RAISE_MARK}(?:[^{_RAISE_MARK}{_LOWER_MARK}]|{_LOWER_MARK}{_RAISE_MARK})*+{_LOWER_MARK}?"
+    f"{RAISE_MARK}(?:[^{RAISE_MARK}{_LOWER_MARK}]|{_LOWER_MARK}{RAISE_MARK})*+{_LOWER_MARK}?"
 )
 _RAISED_CONTEXT = 12
 _ENDS_IN_TEN = re.compile(r"(?<![\d.,])10\Z")
@@ -88,9 +88,9 @@ _FOOTNOTE_NUMBERS = re.compile(r"\d{1,3}(?:[,–-] ?\d{1,3})*+")
 
 def read_superscripts(text: str) -> Rewrite | None:
     """Write a power of ten with `^`, drop footnote numbers, and keep the rest clear of numbers nearby."""
-    if _RAISE_MARK not in text and _LOWER_MARK not in text:
+    if RAISE_MARK not in text and _LOWER_MARK not in text:
         return None
-    marks = re.compile(f"[{_RAISE_MARK}{_LOWER_MARK}]")
+    marks = re.compile(f"[{RAISE_MARK}{_LOWER_MARK}]")
     rewrite, done = Rewrite(), 0
 
     def copy(start: int, end: int) -> None:
