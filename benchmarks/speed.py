@@ -4,6 +4,7 @@
 
 DATA has the tasks of `benchmarks.accuracy`, and notes/. Rates are those of a whole `apply` command with one
 worker, start-up included, by CPU time. A peer reads the same file. Peak memory needs Linux.
+medspaCy is measured if it is installed.
 """
 
 import argparse
@@ -16,8 +17,9 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
@@ -39,6 +41,7 @@ WITHOUT_KEYWORDS = ("maccrobat_age", "maccrobat_lab_value")
 """Two tasks: one with few values in a note, and one with many."""
 WHOLE_NOTES = "icd_chapter_es"
 NUMBER = r"\d+(?:[.,]\d+)?"
+MEDSPACY_NOTES = 150
 SAMPLE_NOTES = 700
 """About a megabyte, for the work that is timed within this process."""
 
@@ -82,6 +85,19 @@ def names_regex(variable: str) -> str:
     return r"\b(?:{})\b".format("|".join(re.escape(each).replace(r"\*", r"\w*") for each in keywords))
 
 
+def medspacy_reader() -> Callable[[str], Any]:
+    """Its sentences, sections and context, with each number as a target."""
+    import medspacy
+    from loguru import logger
+    from medspacy.ner import TargetRule
+
+    logger.remove()  # Its sentence splitter logs each token.
+    steps = ("pyrush", "target_matcher", "context", "sectionizer")
+    reader = medspacy.load(medspacy_enable=[f"medspacy_{step}" for step in steps])
+    reader.get_pipe("medspacy_target_matcher").add(TargetRule("number", "NUMBER", [{"LIKE_NUM": True}]))
+    return reader
+
+
 class Bench:
     """Each of `PARTS` is a method that prints its rows."""
 
@@ -115,16 +131,24 @@ class Bench:
             for number in re.finditer(NUMBER, reader.layout.text):
                 reader.context(*number.span())
 
-        row("The section and context of every number", f"{self._rate(read):.1f} MB/s")
+        ours, work = self._rate(read), "The section and context of every number"
+        if not find_spec("medspacy"):
+            row(work, f"{ours:.1f} MB/s")
+            return
+        theirs = self._rate(medspacy_reader(), self.sample[:MEDSPACY_NOTES])
+        row(work, f"{ours:.1f} MB/s", f"medspaCy, {theirs:.3f} MB/s", ours / theirs)
 
     def one_note(self) -> None:
         sized = [note[:2000] for note in self.notes if len(note) >= 2000][:200]
-        models = map(clinrex.load, STUDY)
+        models = list(map(clinrex.load, STUDY))
+        for model in models:
+            model.extract_many(self.notes[-SAMPLE_NOTES:])  # So that its regexes are compiled.
         times = [[cpu(partial(model.extract, note)) * 1000 for note in sized] for model in models]
-        usual, slow = (sorted(sorted(its)[int(len(its) * share)] for its in times) for share in (0.5, 0.9))
+        means = sorted(map(mean, times))
+        slow = max(sorted(its)[int(len(its) * 0.9)] for its in times)
         row(
             f"One `extract` call on 2 KB, for each of the {len(STUDY)}",
-            f"median {usual[0]:.2f} to {usual[-1]:.2f} ms; one call in ten, up to {slow[-1]:.1f} ms",
+            f"mean {means[0]:.2f} to {means[-1]:.2f} ms; one call in ten, up to {slow:.1f} ms",
         )
 
     def exported(self) -> None:
@@ -176,10 +200,10 @@ class Bench:
         rate, their_rate = self.megabytes / ours.cpu_seconds, self.megabytes / seconds
         row(work, f"{rate:.1f} MB/s", f"{peer}, {their_rate:.1f} MB/s", rate / their_rate)
 
-    def _rate(self, work: Callable[[str], Any]) -> float:
-        """Megabytes a second over the sample, with the compiling of regexes included."""
-        seconds = cpu(lambda: [work(note) for note in self.sample])
-        return sum(len(note.encode()) for note in self.sample) / 1e6 / seconds
+    def _rate(self, work: Callable[[str], Any], notes: Sequence[str] = ()) -> float:
+        """Megabytes a second over some notes or else the sample, with the compiling of regexes included."""
+        seconds = cpu(lambda: [work(note) for note in notes or self.sample])
+        return sum(len(note.encode()) for note in notes or self.sample) / 1e6 / seconds
 
 
 PARTS = [name for name in vars(Bench) if not name.startswith("_")]

@@ -1,5 +1,7 @@
 """Sentences are passed over only where no value could stand in them."""
 
+import runpy
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -55,6 +57,11 @@ notes = st.lists(st.tuples(st.sampled_from(PIECES), st.sampled_from(JOINTS)), ma
 load = cache(clinrex.load)
 
 
+@cache
+def narrow(name):
+    return replace(load(name), window=2)
+
+
 def assert_nothing_is_missed(model, texts):
     windows = model.windows(BatchPart(documents_of(texts), [model.keywords]))
     for finder in model.finders:
@@ -70,9 +77,30 @@ def assert_nothing_is_missed(model, texts):
 def test_any_mixture_of_names_numbers_and_layout_gives_what_reading_all_of_it_would(texts):
     for name in VARIABLES:
         assert_nothing_is_missed(load(name), texts)
+        assert_nothing_is_missed(narrow(name), texts)
 
 
 @pytest.mark.parametrize("name", [name for name in variable_files() if name != "smoking"])
 def test_a_variables_own_cases_give_what_reading_all_of_them_would(name):
     cases = list(read_declaration(variable_files()[name]).cases)
     assert_nothing_is_missed(load(name), [*cases, *(joint.join(cases) for joint in (" ", "\n", "; "))])
+
+
+RESULTS = [round(3.1 + nth % 20 / 10, 1) for nth in range(90)]
+SERIES = {
+    "a table": (90, "Date\tK\tNa\n", "1/{day}/2020\t{result}\t140\n"),
+    "a list": (25, "Potassium:\n", "- 1/{day}/2020: {result} mmol/L\n"),
+    "a sentence": (12, "Potassium was ", "{result} mmol/L on 1/{day}/2020, "),
+}
+
+
+@pytest.mark.parametrize(("count", "opening", "line"), SERIES.values(), ids=SERIES)
+def test_a_series_of_results_is_read_past_the_window_of_its_name(count, opening, line, tmp_path):
+    lines = (line.format(day=nth % 28 + 1, result=result) for nth, result in enumerate(RESULTS[:count]))
+    note, model = f"{opening}{''.join(lines)}\nHer pain was 4.0 today.", load("potassium")
+    assert [each.value for each in model.extract(note)] == RESULTS[:count]
+    assert str(RESULTS[count - 1]) in str(model.explain(note))
+    model.export(tmp_path / "potassium.py")
+    exported = runpy.run_path(str(tmp_path / "potassium.py"))["extract"]
+    assert [row["value"] for row in exported(note)] == RESULTS[:count]
+    assert_nothing_is_missed(model, [note])

@@ -94,6 +94,8 @@ class Cues:
         if condition.place in get_args(FactPlace):
             return self._fact(condition, Facts(self.reader, start, end))
         window = self._window(bisect_right(self.windows, start, key=lambda each: each[0]) - 1)
+        if end > window.end:  # It runs on from a name in the window.
+            window = window.moved_to(self.reader.layout.sentence_at(start))
         place = "is" if condition.place == "mentions" else condition.place
         begin, stop = window.stretch(place, *window.tokens_of(start, end), reach(condition.pattern))
         text = window.text[begin:stop]

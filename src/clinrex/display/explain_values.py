@@ -120,7 +120,7 @@ class _Label:
         """Why this span is not a value."""
         fired, threshold = self._fired.get((start, end)), self._card.threshold
         lacked: tuple[Reason, ...] = ()
-        if not any(first <= start and end <= last for first, last in self._cues.windows):
+        if fired is None and not any(first <= start and end <= last for first, last in self._cues.windows):
             cause = f"it is more than {self._model.window} words from a keyword, so it was not read"
         elif fired is None:
             cause = "it has none of the shapes that a value can have. A rule of your own can add one"

@@ -7,7 +7,6 @@ from clinrex.text.document import Document
 from clinrex.text.units import unit_regex
 
 _LONGEST_ROW = 400
-_MOST_ROWS = 60
 _ROWS_KEPT_READ = 2000
 _MARKED_CELL = re.compile(r"(?:^|(?<=[\t|]))[^\t|]*")
 _SPACED_CELL = re.compile(r"\S+(?: \S+)*")
@@ -88,21 +87,20 @@ class Tables:
 
     def header_of(self, row: TableLine) -> TableLine | None:
         """The first line above that is no row of data."""
-        if row.start not in self._headers:
-            self._headers[row.start] = self._first_header_above(row)
-        return self._headers[row.start]
-
-    def _first_header_above(self, row: TableLine) -> TableLine | None:
+        passed, header = [], None
         line: TableLine | None = row
-        for _ in range(_MOST_ROWS):
-            line = self._row_at(line.start - 1) if line and line.start else None
-            if line is None or not line.cells:
-                return None
-            if line.can_be_header:
-                return None if self._text[line.start : line.end].rstrip().endswith(".") else line
-            if not (line.is_rule or line.is_data):
-                return None
-        return None
+        while line:
+            if line.start in self._headers:
+                header = self._headers[line.start]
+                break
+            passed.append(line.start)
+            line = self._row_at(line.start - 1) if line.start else None
+            if line and line.cells and line.can_be_header:
+                header = None if self._text[line.start : line.end].rstrip().endswith(".") else line
+                break
+            line = line if line and line.cells and (line.is_rule or line.is_data) else None
+        self._headers.update(dict.fromkeys(passed, header))
+        return header
 
     def _above(self, row: TableLine, which: int, header: TableLine) -> TableCell | None:
         if len(header.cells) != len(row.cells) and header.layout is _SPACED_CELL and row.layout is _WORD_CELL:
@@ -136,7 +134,6 @@ class Tables:
     def _row_at(self, at: int) -> TableLine | None:
         if len(self._rows) > _ROWS_KEPT_READ:
             self._rows.clear()
-            self._headers.clear()
         start = self._folded.rfind("\n", max(at - _LONGEST_ROW, 0), at) + 1
         if start not in self._rows and at - start <= _LONGEST_ROW:
             end = self._folded.find("\n", start, start + _LONGEST_ROW)

@@ -35,6 +35,9 @@ class Window:
         self.start, self.end, self._document, self._joining = start, end, document, joining
         self._searched: dict[tuple[str, int, int], bool] = {}
 
+    def moved_to(self, span: Offsets) -> "Window":
+        return Window(self._document, *span, self._joining)
+
     @cached_property
     def text(self) -> str:
         """Folded and respelt, with a line break at each end."""
@@ -117,10 +120,9 @@ class Window:
 
     def all_hold(self, tests: Iterable[RegexTest], first: int, last: int) -> bool:
         """Whether conditions hold for the tokens between these places."""
-        for place, regex, reach in tests:
-            if not self._has(regex, *self.stretch(place, first, last, reach)):
-                return False
-        return True
+        return all(
+            self._has(regex, *self.stretch(place, first, last, reach)) for place, regex, reach in tests
+        )
 
     def _has(self, regex: str, start: int, end: int) -> bool:
         """Candidates share their edges, and so most searches."""
