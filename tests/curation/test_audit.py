@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import clinrex
 from clinrex.curation.audit.estimate import Stratum, detection
 from clinrex.curation.audit.findings import as_text
 from clinrex.curation.audit.opening import open_audits
@@ -115,6 +116,14 @@ def test_a_variable_keeps_its_answers_when_others_join_its_audit_or_leave_it(tmp
     assert (first.answered, second.left(), second.file.path.name) == (6, 3, "audit-liver.jsonl")
     second.answer(())
     assert audit_of(path, other, rows, NOTES, None).answered == 1
+
+
+def test_values_that_run_on_past_their_window_are_audited_too(tmp_path):
+    model = clinrex.load("potassium")
+    note = Note("Date\tK\tNa\n" + "".join(f"1/{day}/2020\t4.1\t140\n" for day in range(1, 21)), "n")
+    rows = [{"id": "n", "model": model.tag, **value._asdict()} for value in model.extract(note.text)]
+    (result,) = audit_of(tmp_path / "audit", model, rows, [note], 10).sample.values()
+    assert [result.item.text[start:end] for start, end, _ in result.said] == ["4.1"] * 20
 
 
 def test_the_order_does_not_betray_the_stratum(tmp_path):

@@ -1,9 +1,10 @@
 """The items that a person labels or audits: the keyword windows of some notes."""
 
 import logging
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import blake2b
 from itertools import islice
@@ -26,6 +27,7 @@ Links = tuple[tuple[Span, Span], ...]
 """Pairs of spans: a value, and the span that it belongs to."""
 
 # A word of its own, so that cutting the joined text again gives the same windows.
+_A_FEW_WORDS = re.compile(r"(?:\s*+\S++){0,8}")
 _BETWEEN_WINDOWS = "\n[…]\n"
 
 log = logging.getLogger("clinrex")
@@ -68,8 +70,13 @@ def answer_of(example: Example) -> Answer:
     return example.spans if example.label is None else example.label
 
 
-def items_of(notes: Iterable[Note], task: Task) -> Iterator[tuple[Note, list[Item]]]:
-    """Each note, with an id, and its items. An audit's keys, and so its sample, are unlike any other's."""
+def items_of(
+    notes: Iterable[Note], task: Task, ends: Callable[[str], Iterable[int]] = lambda _: ()
+) -> Iterator[tuple[Note, list[Item]]]:
+    """Each note, with an id, and its items. An audit's keys, and so its sample, are unlike any other's.
+
+    `ends` gives the ends of a note's known values, by its id. A window goes on to any that runs on past it.
+    """
     warned = bool(task.audit)
     for number, (note, spans) in enumerate(with_windows(notes, task.keywords, task.window), 1):
         if not note.group and not warned:
@@ -79,7 +86,21 @@ def items_of(notes: Iterable[Note], task: Task) -> Iterator[tuple[Note, list[Ite
                 "floor. If the notes have a column of patients, name it with --group-column."
             )
         named = note._replace(id=note.id or str(number))
-        yield named, list(_cut(named, spans, task)) if spans else []
+        yield (
+            named,
+            list(_cut(named, _reaching(note.text, spans, ends(str(named.id))), task)) if spans else [],
+        )
+
+
+def _reaching(text: str, windows: list[tuple[int, int]], ends: Iterable[int]) -> list[tuple[int, int]]:
+    """A window that goes on takes in a few more words, so that its edge does not point at the value."""
+    reached = dict(windows)
+    for end in ends:
+        if (before := bisect_left(windows, (end, 0))) and end > windows[before - 1][1]:
+            limit = windows[before][0] if before < len(windows) else len(text)
+            start, more = windows[before - 1][0], _A_FEW_WORDS.match(text, end, limit)
+            reached[start] = max(reached[start], more.end() if more else end)
+    return list(reached.items())
 
 
 def _cut(note: Note, spans: list[tuple[int, int]], task: Task) -> Iterator[Item]:

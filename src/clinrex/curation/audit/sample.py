@@ -78,7 +78,7 @@ class AuditedRun:
 
     def results(self, notes: Iterable[Note]) -> Iterator[Result]:
         """Every item of some more notes. It is an error if the rows cannot have come from them."""
-        for note, items in items_of(notes, self.task):
+        for note, items in items_of(notes, self.task, self._ends):
             rows = self._rows.get(str(note.id), [])
             if rows and note.id not in self._waiting:
                 raise InputError(f"two notes have the id {note.id}. {_SAME_NOTES}")
@@ -89,6 +89,9 @@ class AuditedRun:
                 raise InputError(f"note {note.id} has {len(rows)} rows in the results. {_SAME_NOTES}")
             else:
                 yield from (Result(item, rows[0].label, rows[0].label) for item in items)
+
+    def _ends(self, note: str) -> list[int]:
+        return [row.end for row in self._rows.get(note, ())] if self.task.kind == "extractor" else []
 
     def check_same_notes(self, sample: Iterable[Result]) -> None:
         """A note that `apply` never read has no rows, and its values would count as missed."""
