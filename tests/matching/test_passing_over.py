@@ -11,6 +11,10 @@ from hypothesis import strategies as st
 import clinrex
 from clinrex.matching.parts import BatchPart
 from clinrex.matching.windows import documents_of
+from clinrex.models.extractor import ExtractorModel
+from clinrex.rules.parser import parse_conditions
+from clinrex.rules.rule import Rule
+from clinrex.runtime.choose import LabelSettings
 from clinrex.variables.catalogue import variable_files
 from clinrex.variables.declaration import read_declaration
 
@@ -18,7 +22,7 @@ ANY_POINTS = -1_000_000
 VARIABLES = ("weight", "blood_pressure", "potassium", "age", "hba1c", "pain_score", "temperature")
 PIECES = [
     *("weight", "Wt", "BP", "K", "potassium", "A1c", "A 1 C", "T", "pain", "Age", "mujer de", "Na/K"),
-    *("72", "4.1", "120/80", "120 over 80", "7/10", "38.5", "two", "3/14/2020", "<5", "62M"),
+    *("72", "4.1", "120/80", "120 over 80", "7/10", "38.5", "two", "3/14/2020", "<5", "over 9", "62M"),
     *("kg", "mmHg", "%", "°C", "years", "years old", "yo", "mmol/L"),
     *(
         "was",
@@ -78,6 +82,40 @@ def test_any_mixture_of_names_numbers_and_layout_gives_what_reading_all_of_it_wo
     for name in VARIABLES:
         assert_nothing_is_missed(load(name), texts)
         assert_nothing_is_missed(narrow(name), texts)
+
+
+PLACES = ["named", "name has", "preceded by", "followed by", "starts with", "ends with", "contains", "is"]
+PATTERNS = [
+    *("weight", "k | bp", "a 1 c", "pot*", "kg", "years old", "over {number}", "'<' {number}", "two", "'%'"),
+    *(
+        "{number} (kg | mmhg)",
+        "{up to 3 words} pain",
+        "was {up to 2 words}",
+        "mmol '/' l",
+        "{number > 50} '/'",
+    ),
+]
+conditions = st.tuples(st.sampled_from(PLACES), st.sampled_from(PATTERNS)).map(" ".join) | st.sampled_from(
+    ["it is an age", "it is the first of a ratio | the second of a ratio", "unit of mass"]
+)
+rules = st.tuples(st.lists(conditions, min_size=1, max_size=2).map(" & ".join), st.integers(-4, 12))
+
+
+@settings(max_examples=100)
+@given(st.lists(rules, min_size=1, max_size=4), st.lists(notes, min_size=10, max_size=10))
+def test_any_rules_give_what_reading_everything_would(wordings, texts):
+    model = ExtractorModel(
+        method="scorecard",
+        rules=tuple(
+            Rule(parse_conditions(when, {}), "value", points, id=nth)
+            for nth, (when, points) in enumerate(wordings, 1)
+        ),
+        keywords=("weight", "k", "kg", "pain"),
+        window=3,
+        cards=(LabelSettings("value", 6, extents=("comparator number unit ending", "number ratio")),),
+        candidates={},
+    )
+    assert_nothing_is_missed(model, texts)
 
 
 @pytest.mark.parametrize("name", [name for name in variable_files() if name != "smoking"])

@@ -20,6 +20,7 @@ from clinrex.data.options import MisreadError
 from clinrex.data.repeats import Seen
 from clinrex.errors import InputError
 from clinrex.files import as_written
+from clinrex.garbage import collected_seldom
 from clinrex.progress import progress
 from clinrex.text.records import Note
 from clinrex.version import __version__
@@ -216,6 +217,7 @@ class Run:
                 self.counts.models[tag] = Tally(*map(add, total, tally))
 
 
+@collected_seldom()
 def _work(layout: ResultLayout, by_contents: bool, block: Block) -> bytes:
     notes, causes = block.parse()
     bad = {at: as_written(f"{place}: {cause}") for at, (place, cause) in causes.items()}

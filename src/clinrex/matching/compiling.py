@@ -36,6 +36,7 @@ from clinrex.text.tokens import fold
 from clinrex.text.unit_table import COMPOUNDS
 
 _NAME_PLACES = ("named", "name has")
+_OUTER_PLACES = ("preceded by", "followed by")
 _MOST_SPELT_TOKENS = 3
 _TOKENS_PAST_A_SENTENCE = 2
 """The mark for inches may stand just past the sentence of its number."""
@@ -44,13 +45,13 @@ _TOKENS_PAST_A_SENTENCE = 2
 def compiled_rule(rule: Rule) -> RegexRule:
     on_words = [(each.place, condition_regex(each), reach(each.pattern)) for each in rule.on_words]
     name_words = (_needed_words(pattern) for place, pattern in rule.on_facts if place in _NAME_PLACES)
-    last_words = {
-        each: _needed_words(each.pattern) for each in rule.on_words if each.place in ("ends with", "is")
+    own_words = {
+        each: _needed_words(each.pattern) for each in rule.on_words if each.place not in _OUTER_PLACES
     }
     nearby = (
         (_quick_regex(each.pattern), reach(each.pattern) + _TOKENS_PAST_A_SENTENCE)
         for each in rule.on_words
-        if not last_words.get(each)
+        if not own_words.get(each)
     )
     return RegexRule(
         rule.id,
@@ -59,7 +60,7 @@ def compiled_rule(rule: Rule) -> RegexRule:
         tuple(on_words),
         fact_tests(rule),
         tuple(filter(None, name_words)),
-        tuple(filter(None, last_words.values())),
+        tuple(filter(None, own_words.values())),
         tuple(nearby),
     )
 

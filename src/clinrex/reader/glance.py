@@ -44,9 +44,13 @@ def named_from(reader: Reader, start: int, end: int) -> Offsets:
     return own[0] if has_numbers else last, reached
 
 
-def follows_a_number(reader: Reader, start: int, end: int) -> bool:
-    """Whether a quantity could take in these words as its last."""
-    return next_numeral(reader.layout.folded, _before_a_tail(reader, start), end + 1) is not None
+def may_be_in_a_quantity(reader: Reader, start: int, end: int) -> bool:
+    """Whether these words could be part of a quantity: its comparator, its unit or the like."""
+    folded = reader.layout.folded
+    comma = folded.find(", ", end, end + _LONGEST_FRINGE)
+    return bool(
+        next_numeral(folded, _before_a_tail(reader, start), comma if comma > 0 else end + _LONGEST_FRINGE)
+    )
 
 
 def _before_a_tail(reader: Reader, at: int) -> int:

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from clinrex.reader.glance import TRAITS_WITH_SIGNS, follows_a_number, named_from, signs_of
+from clinrex.reader.glance import TRAITS_WITH_SIGNS, may_be_in_a_quantity, named_from, signs_of
 from clinrex.reader.mentions import Reader
 from clinrex.runtime.scoring import RegexRule
 from clinrex.runtime.window import Window
@@ -30,7 +30,7 @@ class _Decisive(NamedTuple):
 
     rule: RegexRule
     name_words: tuple[int, ...]
-    last_words: tuple[int, ...]
+    own_words: tuple[int, ...]
 
 
 class Places:
@@ -41,10 +41,10 @@ class Places:
 
     def __init__(self, rules: Sequence[RegexRule], threshold: int) -> None:
         decisive = _decisive_rules(rules, threshold)
-        self.sought = list(dict.fromkeys(each for it in decisive for each in it.name_words + it.last_words))
+        self.sought = list(dict.fromkeys(each for it in decisive for each in it.name_words + it.own_words))
         position = self.sought.index
         self._decisive = [
-            _Decisive(rule, tuple(map(position, rule.name_words)), tuple(map(position, rule.last_words)))
+            _Decisive(rule, tuple(map(position, rule.name_words)), tuple(map(position, rule.own_words)))
             for rule in decisive
         ]
 
@@ -69,7 +69,7 @@ def _decisive_rules(rules: Sequence[RegexRule], threshold: int) -> list[RegexRul
     decisive = [] if threshold > 0 else [RegexRule(0, "", 0, ())]  # Any number will do.
     left_out = 0
     in_favour = (rule for rule in rules if rule.points > 0)
-    for rule in sorted(in_favour, key=lambda rule: (bool(rule.last_words), rule.points)):
+    for rule in sorted(in_favour, key=lambda rule: (bool(rule.own_words), rule.points)):
         if rule.name_words or 0 < threshold <= left_out + rule.points:
             decisive.append(rule)
         else:
@@ -79,12 +79,12 @@ def _decisive_rules(rules: Sequence[RegexRule], threshold: int) -> list[RegexRul
 
 def _stretches(each: _Decisive, reader: Reader, windows: Sequence[Window], hits: Hits) -> Sequence[Offsets]:
     """Stretches that overlap each sentence in which a rule could fire, in order."""
-    rule, name_words, last_words = each
-    for nth in name_words + last_words:
+    rule, name_words, own_words = each
+    for nth in name_words + own_words:
         if not hits[nth]:
             return ()
-    if last_words:
-        return [hit for hit in hits[last_words[0]] or () if follows_a_number(reader, *hit)]
+    if own_words:
+        return [hit for hit in hits[own_words[0]] or () if may_be_in_a_quantity(reader, *hit)]
     if name_words:
         return sorted(named_from(reader, *hit) for hit in hits[name_words[0]] or ())
     bounds = [(window.start, window.end) for window in windows]

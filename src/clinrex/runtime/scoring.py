@@ -18,7 +18,7 @@ class RegexRule(NamedTuple):
     """A rule as the runtimes run it: regexes on the words around a span, and tests of the reader's facts.
 
     The other fields follow from those, and save reading in vain. It can fire only if the number's name has
-    one of each set of `name_words`, the span has one of each set of `last_words` after its number, and each
+    one of each set of `name_words`, the span has one of each set of `own_words`, and each
     regex of `nearby` matches within so many tokens.
     """
 
@@ -28,7 +28,7 @@ class RegexRule(NamedTuple):
     conditions: tuple[RegexTest, ...]
     facts: tuple[FactTest, ...] = ()
     name_words: tuple[Keywords, ...] = ()
-    last_words: tuple[Keywords, ...] = ()
+    own_words: tuple[Keywords, ...] = ()
     nearby: tuple[tuple[str, int], ...] = ()
 
 
