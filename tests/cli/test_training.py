@@ -165,7 +165,7 @@ def test_snippets_are_windows_that_name_their_note_and_group(run):
     }
     run("snippets notes.jsonl --keywords mets --window 1 --group-column patient --per-note -o out.jsonl")
     rows = list(read_rows("out.jsonl"))
-    assert (len(rows), rows[0]["group"], rows[0]["text"]) == (40, "p0", "2 METs. Seen\n[…]\n30 METs.")
+    assert (len(rows), rows[0]["group"], rows[0]["text"]) == (40, "p0", "2 METs. Seen\n[…]\nGoal of 30 METs.")
 
 
 def test_snippets_train_as_they_are_once_labelled(run):

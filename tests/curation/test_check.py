@@ -219,3 +219,10 @@ def test_two_annotators_of_spans_get_their_agreement():
     )
     assert result.agreements[0].figures["exact_f1"].value == pytest.approx(11 / 12)
     assert "a has mets at 11-13; b has mets at 11-18" in str(result)
+
+
+def test_a_typed_ratio_is_in_a_note_that_writes_its_halves_apart():
+    examples = [Example(f"SBP {120 + n}, DBP 80", typed=f"{120 + n}/80") for n in range(10)]
+    assert cases([*examples, Example("BP 120/70", typed="120/80")], start="blood_pressure") == {
+        "absent": [("example 11", "the typed value was not found")]
+    }

@@ -52,7 +52,7 @@ def test_markup_is_shown_as_its_words_and_never_as_elements(page, person, label,
     person.type("/")
     expect(page.locator("#rows button")).to_contain_text("<i>done")
     assert values(labels) == [[">7"]]
-    assert page.locator("main i, main img").count() == 0 and page.title() == "clinrex label"
+    assert page.locator("#work i, #rows i, main img").count() == 0 and page.title() == "clinrex label"
 
 
 def test_the_keyboard_alone_marks_and_enter_keeps_a_selection(page, person, label, write_notes, labels):

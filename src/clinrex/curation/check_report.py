@@ -18,6 +18,7 @@ from clinrex.errors import InputError
 from clinrex.evaluation import Agreement, agreement, printing
 from clinrex.evaluation.scoring import Estimator, estimator_for
 from clinrex.learning.options import MOST_ACCURATE_RULES
+from clinrex.learning.typed_ratios import halves_apart
 from clinrex.learning.typed_values import typed_places
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.scaling import Limits, rescaled
@@ -114,7 +115,8 @@ def check(
     scale = rescaled(start.cards[0].scale if start else NO_SCALE, unit, range, site_unit)
     of_values = {"start": start, "unit": unit, "range": range, "site_unit": site_unit}
     examples = typed_one_way(as_examples(examples), scale)
-    findings = [*faults(examples, keywords, window, scale=scale), _absent(examples, scale)]
+    sought = list(map(halves_apart, examples)) if start and len(start.cards) > 1 else examples
+    findings = [*faults(examples, keywords, window, scale=scale), _absent(sought, scale)]
     agreements = agreement(examples)
     findings += [_disagreements(each) for each in agreements]
     not_done = None

@@ -56,7 +56,7 @@ def in_their_notes(model: ExtractorModel, examples: Sequence[Example]) -> list[E
     """The examples but for those, which are reported, whose typed value is not in the note."""
     labels = typed_labels(model, examples)
     scale = next(card.scale for card in model.cards if card.label == labels[0])
-    apart = [_with_typed(each, labels, labels) for each in examples]
+    apart = list(map(halves_apart, examples)) if len(labels) > 1 else examples
     kept = {id(each) for each, _ in located(apart, scale)}
     return [each for each, its in zip(examples, apart, strict=True) if id(its) in kept]
 
@@ -65,8 +65,12 @@ def with_halves_marked(model: ExtractorModel, examples: Sequence[Example]) -> li
     """The examples with a span on each half in place of their typed ratios, to train on."""
     labels, examples = typed_labels(model, examples), in_their_notes(model, examples)
     marked = [replace(each, typed=None) for each in examples]
+    cells = [typed_by_label(each.typed, labels) for each in examples]
     for card in model.cards:
-        halves = [_with_typed(each, labels, [card.label]) for each in examples]
+        halves = [
+            replace(each, typed="; ".join(half for label, half in cell if label == card.label))
+            for each, cell in zip(examples, cells, strict=True)
+        ]
         found = with_spans(halves, card.label, model.keywords, model.window, card.scale)
         marked = [
             replace(each, spans=tuple(sorted({*each.spans, *its.spans})))
@@ -75,12 +79,12 @@ def with_halves_marked(model: ExtractorModel, examples: Sequence[Example]) -> li
     return marked
 
 
-def _with_typed(example: Example, labels: Sequence[str], wanted: Sequence[str]) -> Example:
+def halves_apart(example: Example) -> Example:
     """A note may write the halves apart, as in `SBP 120, DBP 80`, so each is looked for by itself."""
-    if len(labels) == 1 or not example.typed:
-        return example
-    halves = (half for label, half in typed_by_label(example.typed, labels) if label in wanted)
-    return replace(example, typed="; ".join(halves))
+    halves = (
+        half for typed in values_typed(example.typed) for half in _BETWEEN_HALVES.split(typed, maxsplit=1)
+    )
+    return replace(example, typed="; ".join(halves)) if example.typed else example
 
 
 def _halves_of(model: ExtractorModel, examples: Sequence[Example]) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ from clinrex.curation.discovery.results import (
 from clinrex.curation.discovery.sampling import GoodNotes, drawn
 from clinrex.curation.discovery.tally import NameTally, Survey
 from clinrex.errors import InputError
+from clinrex.garbage import collected_seldom
 from clinrex.learning.options import check_options
 from clinrex.learning.privacy import DEFAULT_MIN_SUPPORT
 from clinrex.models.extractor import ExtractorModel
@@ -102,6 +103,7 @@ def _given(models: object) -> dict[str, ExtractorModel]:
     return given
 
 
+@collected_seldom()
 def _surveyed(notes: Iterable[Note], models: Mapping[str, ExtractorModel]) -> Survey:
     """The models are run, so that a variable covers a name only if it does take its numbers."""
     survey, layout = Survey(), ResultLayout(list(models.values()))
