@@ -17,7 +17,7 @@ from clinrex.data.inputs import as_column, as_examples, name_of
 from clinrex.data.labels import label_key, spellings
 from clinrex.data.tables.columnar import is_frame
 from clinrex.errors import InputError
-from clinrex.garbage import collected_seldom
+from clinrex.garbage import OBJECTS_IN_TRAINING, collected_seldom
 from clinrex.learning.options import check_options
 from clinrex.learning.privacy import DEFAULT_MIN_SUPPORT, groups_of, privacy_of, support
 from clinrex.learning.training_set import ClassExamples, TrainedBase
@@ -86,7 +86,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.reader_words = reader_words
         self.start = start
 
-    @collected_seldom()
+    @collected_seldom(OBJECTS_IN_TRAINING)
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Learn from texts, their classes and their patients, or from `Example`s, which hold all three."""
         check_options("classifier", self.get_params(deep=False))

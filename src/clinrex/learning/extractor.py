@@ -12,7 +12,7 @@ import numpy as np
 from clinrex.data.inputs import as_examples
 from clinrex.data.labels import label_key
 from clinrex.errors import InputError
-from clinrex.garbage import collected_seldom
+from clinrex.garbage import OBJECTS_IN_TRAINING, collected_seldom
 from clinrex.learning.calibration import calibrate, confidence_for
 from clinrex.learning.link_card import with_links
 from clinrex.learning.link_labels import link_tasks
@@ -84,7 +84,7 @@ class Extractor:
     site_unit: str | None = None
     start: ExtractorModel | str | os.PathLike[str] | None = None
 
-    @collected_seldom()
+    @collected_seldom(OBJECTS_IN_TRAINING)
     def fit(self, examples: Any) -> Self:
         """Learn from `Example`s, dicts or a frame, with `text` and either `spans` or a `typed` value.
 
@@ -232,7 +232,9 @@ class Extractor:
                 f"{label}: no held-out values are sure enough for a precision of {self.precision}. "
                 "Label more notes, or ask for less."
             )
-        return LabelSettings(label, learned.threshold, calibration, least, sizes_of(written), learned.extents)
+        return LabelSettings(
+            label, learned.threshold, calibration, least, sizes_of(set(written)), learned.extents
+        )
 
 
 def _counterparts(start: ExtractorModel | None, labels: Sequence[str]) -> dict[str, LabelSettings]:

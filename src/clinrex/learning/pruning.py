@@ -4,6 +4,7 @@ This is Optimal Brain Surgeon (Hassibi and Stork, 1993). A rule costs only what 
 so of two that say the same thing, one goes at no cost.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import compress
 
@@ -24,21 +25,29 @@ _DECIMALS = 6
 """Costs that agree this far are equal, and the later rule then goes."""
 
 
-def prune(
-    merged: Merged, softmax: SoftmaxGroups, frames: Array, most: int, lengths: Array, least_gain: float
-) -> Merged:
-    """Drop and join rules until at most `most` are left, as `merge.reduce` does.
+def pruned(
+    merged: Merged,
+    softmax: SoftmaxGroups,
+    frames: Array,
+    sizes: Iterable[int],
+    lengths: Array,
+    least_gain: float,
+) -> Iterator[Merged]:
+    """For each of these falling sizes, the rules once they are dropped and joined as `merge.reduce` does.
 
     A rule that lowers the loss by less than `least_gain` goes, even where there is room or another to join.
     """
-    while True:
-        hessian = softmax.hessian(merged.fires @ merged.weights, merged.fires) + np.diag(merged.penalty.ridge)
-        frame_of = frames[[members[0] for members in merged.members]]
-        sizes = np.array([lengths[members].sum() for members in merged.members])
-        clusters = _cheapest_cuts(merged.weights, _inverse(hessian), frame_of, sizes, most, least_gain)
-        if len(clusters) == len(merged.members):
-            return merged
-        merged = refit(merged, clusters, np.diag(hessian), softmax)
+    hessian, spread = _curvatures(merged, softmax)
+    for most in sizes:
+        while True:
+            frame_of = frames[[members[0] for members in merged.members]]
+            words = np.array([lengths[members].sum() for members in merged.members])
+            clusters = _cheapest_cuts(merged.weights, spread, frame_of, words, max(most, 0), least_gain)
+            if len(clusters) == len(merged.members):
+                break
+            merged = refit(merged, clusters, np.diag(hessian), softmax)
+            hessian, spread = _curvatures(merged, softmax)
+        yield merged
 
 
 def without_twins(merged: Merged, softmax: SoftmaxGroups, spared: Array) -> Merged:
@@ -61,6 +70,12 @@ def without_twins(merged: Merged, softmax: SoftmaxGroups, spared: Array) -> Merg
     return Merged(members, fit((fires,), softmax, penalty, weights[kept], steps=10), fires, penalty)
 
 
+def _curvatures(merged: Merged, softmax: SoftmaxGroups) -> tuple[Array, Array]:
+    """The Hessian of the penalised loss, and its inverse."""
+    hessian = softmax.hessian(merged.fires @ merged.weights, merged.fires) + np.diag(merged.penalty.ridge)
+    return hessian, _inverse(hessian)
+
+
 def _cheapest_cuts(
     weights: Array, spread: Array, frames: Array, sizes: Array, most: int, least_gain: float
 ) -> list[list[int]]:
@@ -69,13 +84,15 @@ def _cheapest_cuts(
     `spread` is the inverse Hessian. Each cut is a constraint, which moves the other weights and narrows it.
     """
     clusters, left = {at: [at] for at in range(len(weights))}, frames >= 0
+    one, other = np.nonzero(np.triu((frames[:, None] == frames) & left, 1))
     for _ in range(1 + int(_SHARE_BEFORE_A_REFIT * left.sum()) if left.any() else 0):
         own = np.diag(spread)
         drops = np.where(left, weights**2 / np.maximum(2 * own, 1e-12), np.inf).round(_DECIMALS)
-        alike = (frames[:, None] == frames) & np.outer(left, left) & (np.outer(weights, weights) > 0)
-        one, other = np.nonzero(np.triu(alike & (sizes[:, None] + sizes <= _MOST_WORDS), 1))
         apart = 2 * (own[one] + own[other] - 2 * spread[one, other])
-        joins = np.append((weights[one] - weights[other]) ** 2 / np.maximum(apart, 1e-12), np.inf)
+        may_join = left[one] & left[other] & (sizes[one] + sizes[other] <= _MOST_WORDS)
+        may_join &= weights[one] * weights[other] > 0
+        costs = (weights[one] - weights[other]) ** 2 / np.maximum(apart, 1e-12)
+        joins = np.append(np.where(may_join, costs, np.inf), np.inf)
         drop, join = len(drops) - 1 - int(np.argmin(drops[::-1])), int(np.argmin(joins.round(_DECIMALS)))
         has_room = left.sum() <= most
         if drops[drop] < least_gain or (not has_room and drops[drop] <= joins[join]):

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from clinrex.arrays import Array
 
 _TOLERANCE = 3e-3
 """Fitting stops when three steps gain less than this share of the loss."""
+_MOST_LOG_ODDS = 60
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,21 @@ class SoftmaxGroups:
     def wanted(self) -> Array:
         return self.truth.T @ self.weights
 
+    @cached_property
+    def _groups_of_row(self) -> csc_array:
+        return self.members.T
+
     def loss(self, scores: Array) -> tuple[float, Array]:
         """The negative log-likelihood, and its slope along each row's score."""
-        odds, totals = self.odds(scores)
-        loss = dot(self.weights, np.log(totals)) - dot(self.wanted, np.clip(scores + self.offset, -60, 60))
-        return loss, odds * (self.members.T @ (self.weights / totals)) - self.wanted
+        log_odds, odds, totals = self._odds(scores)
+        loss = dot(self.weights, np.log(totals)) - dot(self.wanted, log_odds)
+        return loss, odds * (self._groups_of_row @ (self.weights / totals)) - self.wanted
 
-    def odds(self, scores: Array) -> tuple[Array, Array]:
-        odds = np.exp(np.clip(scores + self.offset, -60, 60))
-        return odds, self.members @ odds + self.nothing
+    def _odds(self, scores: Array) -> tuple[Array, Array, Array]:
+        """Each row's log odds and odds, and each group's total of those."""
+        log_odds = (scores + self.offset).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
+        odds = np.exp(log_odds)
+        return log_odds, odds, self.members @ odds + self.nothing
 
     def curvature(self, scores: Array, fires: csr_array) -> Array:
         """How sharply the loss rises along each column of a matrix of ones and zeros."""
@@ -52,9 +59,7 @@ class SoftmaxGroups:
     def hessian(self, scores: Array, fires: csr_array) -> Array:
         """The same along each pair of columns."""
         chances = self.chances(scores)
-        shares = chances @ fires
-        together = (fires.T * (chances.T @ self.weights)) @ fires
-        return (together - (shares.T * self.weights) @ shares).toarray()
+        return _gram(fires, chances.T @ self.weights) - _gram(chances @ fires, self.weights)
 
     def softened(self, scores: Array, share: float) -> "SoftmaxGroups":
         """The same groups, with a share of the truth replaced by the chances that these scores give."""
@@ -62,7 +67,7 @@ class SoftmaxGroups:
 
     def chances(self, scores: Array) -> csr_array:
         """Each row's chance in each group."""
-        odds, totals = self.odds(scores)
+        _, odds, totals = self._odds(scores)
         members = self.members
         chances = odds[members.indices] / np.repeat(totals, np.diff(members.indptr))
         return csr_array((chances, members.indices, members.indptr), shape=members.shape)
@@ -127,6 +132,13 @@ def indicator(rows: Array, columns: Array, shape: tuple[int, int]) -> csr_array:
 def dot(one: Array, other: Array) -> float:
     """Not through BLAS, whose sums depend on the processor and the number of threads."""
     return float(np.einsum("i,i->", one, other))
+
+
+def _gram(matrix: csr_array, weights: Array) -> Array:
+    """For each pair of columns, the sum of their products, with a weight for each row."""
+    weighted = matrix.T.tocsr()
+    weighted.data *= weights.take(weighted.indices)
+    return (weighted @ matrix).toarray()
 
 
 def _minimise(

@@ -14,7 +14,7 @@ from clinrex.learning.class_scorecard.lasso import Lasso, columns_of
 from clinrex.learning.class_scorecard.phrases import Candidates
 from clinrex.learning.class_scorecard.roles import either, frame_of, idea_of
 from clinrex.learning.merge import Merged, apart, needed, reduce
-from clinrex.learning.pruning import prune
+from clinrex.learning.pruning import pruned
 from clinrex.learning.solver import Penalty, fit, indicator
 from clinrex.learning.steadiness import steadiness
 
@@ -201,9 +201,9 @@ class Weighing:
             )
         else:
             merged = apart(columns, fit((columns,), lasso.softmax, penalty, weights), penalty)
-        for size in sizes:
-            merged = prune(merged, lasso.softmax, frames, max(size - stands.sum(), 0), lengths, LEAST_GAIN)
-            yield self._rules(picked, merged)
+        free = [size - stands.sum() for size in sizes]
+        for smaller in pruned(merged, lasso.softmax, frames, free, lengths, LEAST_GAIN):
+            yield self._rules(picked, smaller)
 
     def _rules(self, picked: _Picked, merged: Merged) -> FittedRules:
         classes, pool = self._classes, picked.pool

@@ -12,7 +12,7 @@ from clinrex.learning.privacy import support
 from clinrex.learning.solver import indicator
 from clinrex.learning.training_set import ValueExamples
 from clinrex.learning.value_scorecard.token_views import TokenViews
-from clinrex.rules.pattern import NUMBER, WORD, Gap, Pattern, Range, choice, phrase
+from clinrex.rules.pattern import NUMBER, Gap, Pattern, Range, choice, phrase
 from clinrex.rules.readable import readable
 from clinrex.rules.rule import Condition, Place
 from clinrex.rules.terms import term
@@ -102,10 +102,14 @@ class ConditionIndex:
         side = frame.place if frame.place.endswith(" by") else "within"
         return side, readable(self._views.pattern(tests[0]))
 
+    def has_a_word(self, column: int) -> bool:
+        _, tests = self._conditions[column]
+        return any(map(self._views.role, tests))
+
     def is_plain(self, column: int) -> bool:
         """Not a word's ending, a rare word, a small word at a distance, or one size among several numbers."""
         frame, tests = self._conditions[column]
-        if WORD in map(self._views.pattern, tests):
+        if self._views.any_word in tests:
             return False
         roles = [self._views.role(test) for test in tests]
         return not (frame.sizes or "ending" in roles or (frame.gap and roles[0] in ("small word", "sign")))

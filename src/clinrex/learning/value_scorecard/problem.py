@@ -13,8 +13,6 @@ from clinrex.learning.solver import SoftmaxGroups, indicator
 from clinrex.learning.training_set import ValueExamples
 from clinrex.learning.value_scorecard.index import ConditionIndex, either
 from clinrex.learning.value_scorecard.start import Start
-from clinrex.rules.branches import parts_of
-from clinrex.rules.pattern import Family, Word
 from clinrex.rules.readable import readable
 from clinrex.rules.rule import Condition, Rule
 from clinrex.runtime.choose import POINTS_PER_LOGIT
@@ -123,9 +121,11 @@ class Problem:
 
     def has_a_word(self, column: int) -> bool:
         """Whether a column's condition has a word from the training notes."""
-        conditions = self.conditions_of([column]) if column >= self.first_learned else ()
-        patterns = [pattern for place, pattern in conditions if place not in ("it is", "unit of")]
-        return any(isinstance(part, Word | Family) for pattern in patterns for part in parts_of(pattern))
+        if column >= self.first_word:
+            return self._words.has_a_word(column - self.first_word)
+        if column < self.first_learned:
+            return False
+        return self._facts[column - self.first_learned].place in ("named", "name has", "in section")
 
     def is_plain(self, column: int) -> bool:
         """Whether a clinician can take a column's condition in at a glance."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from clinrex.arrays import Array
 from clinrex.learning.merge import Merged, apart, reduce
-from clinrex.learning.pruning import prune, without_twins
+from clinrex.learning.pruning import pruned, without_twins
 from clinrex.learning.solver import Penalty, SoftmaxGroups, fit, scores_of
 from clinrex.learning.steadiness import steadiness
 from clinrex.learning.value_scorecard.problem import Problem
@@ -84,9 +84,9 @@ def reductions(problem: Problem, examples: Array, sizes: Sequence[int]) -> Itera
     merged = apart(fires, fit((fires,), softmax, penalty, weights[kept], steps=15), penalty)
     frames, lengths = problem.frames(columns, by_role=True), problem.lengths[columns]
     merged = without_twins(merged, softmax, frames < 0)
-    for size in sizes:
-        merged = prune(merged, softmax, frames, max(size - problem.standing_rules, 0), lengths, least_gain)
-        yield Reduced(merged, columns, softmax, rows)
+    free = [size - problem.standing_rules for size in sizes]
+    for smaller in pruned(merged, softmax, frames, free, lengths, least_gain):
+        yield Reduced(smaller, columns, softmax, rows)
 
 
 def _penalty(problem: Problem, positives: Array) -> Penalty:

@@ -12,6 +12,7 @@ from clinrex.learning.value_scorecard.extents import CandidateRuns, candidates_o
 from clinrex.learning.value_scorecard.fact_index import FactIndex
 from clinrex.learning.value_scorecard.priors import Priors, priors
 from clinrex.reader.facts import SPAN_EDGES, UNIT_KINDS
+from clinrex.rules.never import NEVER_A_VALUE
 from clinrex.rules.pattern import choice, literal
 from clinrex.rules.rule import NEVER, Condition, Place, Rule
 
@@ -57,13 +58,13 @@ def listing(place: Place, options: Iterable[str], points: int) -> Rule:
 def _ruled_out(priors: Priors, facts: FactIndex, right: Array) -> list[tuple[Rule, Array]]:
     """Rules against all that no value is, each with the candidates that it rules out."""
     slips = min(right.sum() // _VALUES_FOR_A_SLIP, _FEW_SLIPS + right.sum() // _VALUES_FOR_A_FURTHER_SLIP)
-    having = {trait: facts.having(("it is", trait)) for traits in priors.ruled_out for trait in traits}
+    having = {trait: facts.having(("it is", trait)) for traits in NEVER_A_VALUE for trait in traits}
     overruled = {trait for trait, its in having.items() if (its & right).sum() > slips}
     are_limits = facts.having(("it is", "a bound"))[right].sum() > _SHARE_OF_BOUNDS * right.sum()
     overruled |= {"a bound"} if are_limits else set()
     overruled |= {other for trait in overruled for other in priors.falls_with.get(trait, ())}
     rules = []
-    for traits in priors.ruled_out:
+    for traits in NEVER_A_VALUE:
         if standing := [trait for trait in traits if trait not in overruled]:
             rules.append(
                 (listing("it is", standing, NEVER), np.any([having[each] for each in standing], axis=0))

@@ -29,6 +29,7 @@ _CLASSES = (
     "intention",
     "reference",
 )
+_UNIT_CLASSES = _CLASSES.index("unit") + 1, _CLASSES.index("time unit") + 1
 _CUTS = (1, 2, 5, 10, 20, 50, 100, 200, 1000, 1900, 2100, 10000)
 """Round numbers, and the years. They do not depend on the data, so they tell nothing about it."""
 _ENDING = 3
@@ -44,11 +45,14 @@ class TokenViews:
         self._windows = windows
         words, ids = windows.tokens.vocabulary.words, windows.tokens.ids
         self._patterns: list[p.Pattern] = []
+        self._roles: dict[int, str | None] = {}
         is_number = np.array([word[:1].isdecimal() for word in words])
         is_word = np.array([word[:1].isalnum() for word in words]) & ~is_number
         own = np.arange(len(words)) * windows.allowed
-        number, any_word, whole, decimal = self._add([p.NUMBER, p.WORD, p.WHOLE_NUMBER, p.DECIMAL])
-        kind = np.select([is_number, is_word], [number, any_word], own)
+        number, self.any_word, whole, decimal = self._add(
+            [p.NUMBER, p.WORD, p.WHOLE_NUMBER, p.DECIMAL]
+        ).tolist()
+        kind = np.select([is_number, is_word], [number, self.any_word], own)
         word = np.where(is_number | (own == 0), kind, own)
         class_of = _classes()
         classes = np.append(0, self._add([*map(term, _CLASSES)]))[[class_of.get(each, 0) for each in words]]
@@ -61,7 +65,7 @@ class TokenViews:
         sizes[is_number] = bands[np.searchsorted(_CUTS, values, "right")] * ~np.isnan(values)
 
         self.is_number = is_number[ids]
-        self.is_stop = np.isin(words, lexicon.STOPS)[ids]
+        self.is_stop = np.array([word in lexicon.STOPS for word in words])[ids]
         self.word = word[ids]
         """The word or sign itself; else any number or any word."""
         self.stem = np.where(roots > 0, roots, own * ~is_number)[ids]
@@ -85,15 +89,9 @@ class TokenViews:
 
     def role(self, test: int) -> str | None:
         """What kind of word a test is for, if it is for a word, a family of words or a sign."""
-        pattern = self.pattern(test)
-        if not isinstance(pattern, p.Word | p.Family):
-            return None
-        word = fold(pattern.text)
-        if word.startswith("*") and len(word) > 1:
-            return "ending"
-        if word in _SMALL_WORDS or not word[0].isalnum():
-            return "small word" if word[0].isalnum() else "sign"
-        return "unit" if _classes().get(word) in (1, 2) else _cues().get(word, "word")
+        if test not in self._roles:
+            self._roles[test] = _role_of(self.pattern(test))
+        return self._roles[test]
 
     def _add(self, patterns: list[p.Pattern]) -> Array:
         self._patterns += patterns
@@ -117,6 +115,17 @@ class TokenViews:
         tests = np.zeros(len(families), np.intp)
         tests[shared] = self._add([p.Family(f"{root}*"[::direction]) for root in roots])
         return tests[which]
+
+
+def _role_of(pattern: p.Pattern) -> str | None:
+    if not isinstance(pattern, p.Word | p.Family):
+        return None
+    word = fold(pattern.text)
+    if word.startswith("*") and len(word) > 1:
+        return "ending"
+    if word in _SMALL_WORDS or not word[0].isalnum():
+        return "small word" if word[0].isalnum() else "sign"
+    return "unit" if _classes().get(word) in _UNIT_CLASSES else _cues().get(word, "word")
 
 
 @cache
