@@ -198,6 +198,7 @@ def test_series_and_frames_give_what_lists_give(library):
         ({"base": "gpt"}, (TEXTS, LABELS), "--base is one of"),
         ({"method": "fallback", "base": "none"}, (TEXTS, LABELS), "needs a base"),
         ({"encoder": "folder"}, (TEXTS, LABELS), "needs --base bert"),
+        ({"monte_carlo": True}, (TEXTS, LABELS), "needs --base bert"),
         ({"window": -1}, (TEXTS, LABELS), "--window"),
         ({"max_rules": 0}, (TEXTS, LABELS), "--max-rules"),
         ({"min_support": 1.5}, (TEXTS, LABELS), "--min-support"),

@@ -52,6 +52,9 @@ def add_training_options(parser: argparse.ArgumentParser) -> None:
         help="the model beside the rules, or none (default auto: linear, where it clearly helps)",
     )
     add("--encoder", metavar="NAME", help="bert: a local folder, or a hub name to download")
+    add(
+        "--monte-carlo", action=argparse.BooleanOptionalAction, help="bert: average 10 passes with dropout on"
+    )
     add("--min-confidence", type=float, metavar="P", help="abstain where the confidence is below this")
     add_input_options(parser, labelled=True)
 

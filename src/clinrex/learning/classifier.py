@@ -74,6 +74,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         encoder: str | None = None,
         reader_words: str | os.PathLike[str] | Words | None = None,
         start: ClassifierModel | None = None,
+        monte_carlo: bool = False,
     ) -> None:
         self.keywords = keywords
         self.method = method
@@ -85,6 +86,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.encoder = encoder
         self.reader_words = reader_words
         self.start = start
+        self.monte_carlo = monte_carlo
 
     @collected_seldom(OBJECTS_IN_TRAINING)
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
@@ -128,6 +130,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 "encoder": self.encoder and str(self.encoder),
                 "max_rules": self.max_rules and int(self.max_rules),
                 "min_confidence": float(self.min_confidence),
+                **({"monte_carlo": True} if self.monte_carlo else {}),
             },
             classes=names,
             reader_words=notes.words if self.method == "scorecard" else None,
@@ -197,7 +200,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if not isinstance(self.base, str):
             return import_module("clinrex.learning.bases.custom").train(notes, self.base)
         train = import_module(f"clinrex.learning.bases.{_BASE_MODULES[self.base]}").train
-        trained = train(notes, self.encoder) if self.base == "bert" else train(notes)
+        trained = train(notes, self.encoder, bool(self.monte_carlo)) if self.base == "bert" else train(notes)
         return trained._replace(on_trial=self.base == "auto")
 
 

@@ -19,9 +19,14 @@ _SHARED = ("keywords", "window", "method", "min_support", "max_rules", "reader_w
 _OF_SCALES = ("unit", "range", "site_unit")
 _OPTIONS = {
     "extractor": (*_SHARED, "label", "precision", "protected", "tiers", *_OF_SCALES),
-    "classifier": (*_SHARED, "base", "encoder", "min_confidence"),
+    "classifier": (*_SHARED, "base", "encoder", "monte_carlo", "min_confidence"),
 }
-_NEEDS = {"protected": ("method", "redex"), "tiers": ("method", "redex"), "encoder": ("base", "bert")}
+_NEEDS = {
+    "protected": ("method", "redex"),
+    "tiers": ("method", "redex"),
+    "encoder": ("base", "bert"),
+    "monte_carlo": ("base", "bert"),
+}
 _LEAST_COUNTS = {"window": 0, "min_support": 1, "max_rules": 1}
 _MOST_COUNTED = 1_000_000
 
@@ -53,6 +58,7 @@ def check_options(kind: str, options: Mapping[str, Any]) -> None:
         "protected": as_keywords(get("protected")),
         "tiers": get("tiers") == 1,
         "encoder": get("encoder"),
+        "monte_carlo": get("monte_carlo"),
     }
     _refuse_idle([name for name in in_use if in_use[name]], options)
 

@@ -4,12 +4,14 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
 import pytest
 
 import clinrex
+from clinrex.cli.main import main
 from clinrex.errors import InputError
 
 TINY = "google/bert_uncased_L-2_H-128_A-2"
@@ -26,12 +28,7 @@ needs_bert = pytest.mark.skipif(not find_spec("transformers"), reason="needs the
 
 @pytest.fixture(scope="module")
 def model():
-    from clinrex.learning.bases import bert
-
-    with pytest.MonkeyPatch.context() as patch:
-        # The paper's rate suits a full-size encoder; this one would need thousands of steps at it.
-        patch.setattr(bert, "LEARNING_RATE", 5e-4)
-        return clinrex.Classifier(method="fallback", base="bert", encoder=TINY).fit(TEXTS, LABELS).model_
+    return clinrex.Classifier(method="fallback", base="bert", encoder=TINY).fit(TEXTS, LABELS).model_
 
 
 @pytest.fixture(scope="module")
@@ -53,25 +50,112 @@ def offline(monkeypatch):
     assert not tried
 
 
+def fresh(model, **changes):
+    """A copy that has not loaded its network, and remembers no text."""
+    return replace(model, base=replace(model.base, **changes))
+
+
+def watched(model, seen):
+    """A fresh copy, and a list that gets `seen(ids)` each time that its network runs."""
+    copy, runs = fresh(model), []
+    copy.base.network.layers.register_forward_pre_hook(lambda _, inputs: runs.append(seen(*inputs)))
+    return copy, runs
+
+
 @needs_bert
-def test_fine_tuning_learns(model):
+def test_forty_texts_are_enough_to_learn_from(model):
     chances = model.base_proba(["Uncle smokes cigarettes", "Uncle never used any"])
-    assert [model.classes[at] for at in chances.argmax(axis=1)] == ["smoker", "never"]
+    assert model.classes == ("never", "smoker")
+    assert chances[0, 1] > 0.8 and chances[1, 0] > 0.8
 
 
 @needs_bert
-def test_dropout_is_on_yet_a_result_depends_on_neither_batch_nor_seed(model):
+def test_a_rare_class_is_not_drowned_by_a_common_one():
+    # Only 1 in 3 of those with a cough is ill, but nobody else is.
+    pairs = [(f"bed {at} has a cough", "well" if at % 3 else "ill") for at in range(15)]
+    pairs += [(f"bed {at} slept soundly", "well") for at in range(15, 60)]
+    model = clinrex.Classifier(base="bert", encoder=TINY).fit(*zip(*pairs, strict=True)).model_
+    chances = model.base_proba(["bed 70 has a cough", "bed 70 slept soundly"])
+    assert [model.classes[at] for at in chances.argmax(axis=1)] == ["ill", "well"]
+
+
+@needs_bert
+@pytest.mark.parametrize(("texts", "steps"), [(40, 200), (1000, 4 * 800 // 8)])
+def test_only_a_small_set_gets_more_than_four_epochs(monkeypatch, texts, steps):
+    from clinrex.learning.bases import bert
+
+    lengths = []
+    monkeypatch.setattr(bert, "progress", lambda items, doing: lengths.append(len(items)) or items[:1])
+    classifier = clinrex.Classifier(base="bert", encoder=TINY)
+    classifier.fit([f"{TEXTS[at % 40]} {at}" for at in range(texts)], LABELS * (texts // 40))
+    assert lengths[0] == steps
+
+
+@needs_bert
+@pytest.mark.parametrize("monte_carlo", [False, True])
+def test_a_result_depends_on_neither_batch_nor_seed(model, monte_carlo):
     import torch
 
     texts = ["He smokes", "", "never \ud800", "She never used any at all, at home or at work"]
-    together = model.base_proba(texts)
+    together = fresh(model, monte_carlo=monte_carlo).base_proba(texts)
     torch.manual_seed(7)
-    state = torch.get_rng_state()
-    assert (together == np.vstack([model.base_proba([text]) for text in texts])).all()
+    state, copy = torch.get_rng_state(), fresh(model, monte_carlo=monte_carlo)
+    assert (together[::-1] == np.vstack([copy.base_proba([text]) for text in texts[::-1]])).all()
     assert torch.equal(state, torch.get_rng_state())
-    network, tokeniser = model.base._loaded
-    first, second = network(torch.tensor([tokeniser.encode("He smokes").ids] * 2)).logits
-    assert not torch.equal(first, second)
+
+
+@needs_bert
+def test_a_text_is_summed_on_one_thread_however_many_the_worker_has(model):
+    import torch
+
+    copy, threads = watched(model, lambda ids: torch.get_num_threads())
+    usual = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        chances = copy.base_proba(TEXTS)
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(usual)
+    assert threads == [1] * len(TEXTS)
+    assert (chances == model.base_proba(TEXTS)).all()
+
+
+@needs_bert
+def test_a_text_is_read_once_with_no_padding_and_only_near_keywords(model):
+    copy, shapes = watched(replace(model, keywords=("smokes",), window=1), lambda ids: tuple(ids.shape))
+    texts = ["At home he smokes cigarettes every day", "Nothing of note"]
+    copy.predict(texts)
+    copy.classify_many(texts)
+    copy.explain(texts[0])
+    assert shapes == [(1, len(["[CLS]", "he", "smoke", "##s", "cigarettes", "[SEP]"]))]
+
+
+@needs_bert
+def test_monte_carlo_dropout_is_asked_for_and_kept(model, tmp_path):
+    (tmp_path / "notes.csv").write_text("text,label\n" + "".join(f"{text},{of}\n" for text, of in PAIRS))
+    command = ["train", "classifier", str(tmp_path / "notes.csv"), "-o", str(tmp_path / "model.json")]
+    assert main([*command, "--method", "fallback", "--base", "bert", "--encoder", TINY, "--monte-carlo"]) == 0
+    sampled = clinrex.load(tmp_path / "model.json")
+    assert sampled.base.files() == model.base.files()
+    assert sampled.settings["monte_carlo"]
+    assert 0 < np.abs(sampled.base_proba(TEXTS) - model.base_proba(TEXTS)).max() < 0.1
+
+
+@needs_bert
+def test_a_record_of_the_first_release_keeps_its_monte_carlo_dropout(model):
+    record = {"notice": model.base.record()["notice"]}
+    base = type(model.base).restore(record, model.base.files(), 2)
+    assert base.monte_carlo and base.record() == record
+
+
+@needs_bert
+def test_a_model_is_shown_without_loading_pytorch(model, tmp_path):
+    model.save(tmp_path / "model.json")
+    script = "import sys, clinrex.cli.main as cli; cli.main(sys.argv[1:]); sys.exit('torch' in sys.modules)"
+    shown = subprocess.run(
+        [sys.executable, "-c", script, "show", tmp_path / "model.json"], capture_output=True, check=True
+    )
+    assert b"smoker" in shown.stdout
 
 
 @needs_bert
@@ -99,14 +183,17 @@ def restored(model, **settings):
 @needs_bert
 def test_stored_settings_cannot_name_code(model, offline):
     base = restored(model, attn_implementation="example/kernel", auto_map={"AutoConfig": "example.Config"})
-    assert base._loaded[0].config._attn_implementation in ("sdpa", "eager")
+    assert base.network.layers.config._attn_implementation in ("sdpa", "eager")
 
 
 @needs_bert
-@pytest.mark.parametrize("settings", [{"model_type": "none"}, {"num_hidden_layers": 3}, {"hidden_size": 64}])
+@pytest.mark.parametrize(
+    "settings",
+    [{"model_type": "none"}, {"num_hidden_layers": 3}, {"hidden_size": 64}, {"id2label": {"0": "only"}}],
+)
 def test_settings_that_do_not_fit_the_weights_are_refused(model, settings):
     with pytest.raises(InputError, match="damaged"):
-        restored(model, **settings)
+        replace(model, base=restored(model, **settings)).predict(TEXTS)
 
 
 @needs_bert
