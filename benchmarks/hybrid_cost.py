@@ -16,11 +16,11 @@ from clinrex.learning.hybrid.regexes import deciding_rules
 class Timed(clinrex.Classifier):
     """Generates the regexes once more, alone, to time that step."""
 
-    def _learn(self, notes, base):
+    def _train_base(self, notes):
         start = time.process_time()
         deciding_rules(notes, None)
         self.regex_seconds = time.process_time() - start
-        return super()._learn(notes, base)
+        return super()._train_base(notes)
 
 
 def main() -> None:

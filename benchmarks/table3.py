@@ -1,36 +1,28 @@
 """The hybrid paper's Table III on a folder of tasks: each base model alone, and under both methods.
 
-    python benchmarks/table3.py DATA
-    python benchmarks/table3.py DATA --bases bert --tasks lab_range_en negation_en
+    python -m benchmarks.table3 DATA
+    python -m benchmarks.table3 DATA --bases bert --encoder NAME --first 100 --tasks negation_en
 
 DATA/classify has a folder for each task, with task.json, train.jsonl and test.jsonl. Scores are macro-F1 on
-test.jsonl. In brackets is the share of its texts that rules decided: under `fallback`, those that went to a
-regex; under `scorecard`, those on which the rules overruled the base.
+test.jsonl, beside that of always giving the commonest training class. In brackets is the share of texts that
+rules decided: under `fallback`, those that went to a regex; under `scorecard`, those on which the rules
+overruled the base. Times are the base's alone, in CPU time.
 """
 
 import argparse
 import json
 import logging
+import time
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 from sklearn.metrics import f1_score
 
 import clinrex
 
-METHODS = "fallback", "scorecard"
-
-
-class Remembering:
-    """A base model that reads each batch once, since BERT is slow."""
-
-    def __init__(self, base):
-        self.name, self.base, self.seen = base.name, base, {}
-
-    def probabilities(self, texts, windows):
-        if (key := tuple(texts)) not in self.seen:
-            self.seen[key] = self.base.probabilities(texts, windows)
-        return self.seen[key]
+HEADINGS = "Base", "Task", "Commonest", "Alone", "`fallback`", "`scorecard`", "Training, s", "A text, ms"
+ROW = "| {} | {} | {:.3f} | {:.3f} | {:.3f} ({:.0%}) | {:.3f} ({:.0%}) | {:.1f} | {:.2f} |"
 
 
 class OneBase(clinrex.Classifier):
@@ -40,30 +32,37 @@ class OneBase(clinrex.Classifier):
 
     def _train_base(self, notes):
         if self.trained is None:
-            trained = super()._train_base(notes)
-            self.trained = trained._replace(base=Remembering(trained.base))
+            start = time.process_time()
+            self.trained = super()._train_base(notes)
+            self.seconds = time.process_time() - start
         return self.trained
 
 
-def measure(task: Path, base: str) -> list[float]:
-    """The base's macro-F1; then, for each method, its macro-F1 and the share that rules decided."""
+def measure(task: Path, first: int | None, **options) -> list[float]:
+    """The figures of one `ROW`."""
     keywords = json.loads((task / "task.json").read_bytes())["keywords"]
-    train, test = (clinrex.read_examples(task / f"{split}.jsonl") for split in ("train", "test"))
-    truth = [example.label for example in test]
-    classifier, figures = OneBase(keywords, base=base), []
-    for method in METHODS:
-        model = classifier.set_params(method=method).fit(train).model_
-        predicted = model.predict(test)
-        by_rules = [decision.decided_by == "rules" for decision in model.classify_many(test)]
-        figures += [f1_score(truth, predicted, average="macro"), np.mean(by_rules)]
+    train, test = (
+        clinrex.read_examples(task / "train.jsonl")[:first],
+        clinrex.read_examples(task / "test.jsonl"),
+    )
+
+    def score(predicted) -> float:
+        return f1_score([example.label for example in test], predicted, average="macro")
+
+    classifier = OneBase(keywords, **options)
+    models = [classifier.set_params(method=method).fit(train).model_ for method in ("fallback", "scorecard")]
+    start = time.process_time()
+    chances = models[0].base_proba(test)
+    milliseconds = 1000 * (time.process_time() - start) / len(test)
     # The base never sees a text with no keyword, which gets the same class in every column.
-    chances = model.base_proba(test)
-    alone = np.where(np.isnan(chances[:, 0]), predicted, np.take(model.classes, chances.argmax(axis=1)))
-    return [f1_score(truth, alone, average="macro"), *figures]
-
-
-def row(base: str, task: str, figures: list[float]) -> str:
-    return "| {} | {} | {:.3f} | {:.3f} ({:.0%}) | {:.3f} ({:.0%}) |".format(base, task, *figures)
+    alone = np.where(
+        np.isnan(chances[:, 0]), models[0].predict(test), np.take(models[0].classes, chances.argmax(axis=1))
+    )
+    figures = [score([mode(example.label for example in train)] * len(test)), score(alone)]
+    for model in models:
+        by_rules = [decision.decided_by == "rules" for decision in model.classify_many(test)]
+        figures += [score(model.predict(test)), np.mean(by_rules)]
+    return [*figures, classifier.seconds, milliseconds]
 
 
 def main() -> None:
@@ -71,19 +70,23 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--bases", nargs="+", default=["linear", "svm", "nb", "rf"])
     parser.add_argument("--tasks", nargs="+", help="default: all")
+    parser.add_argument("--first", type=int, metavar="N", help="train on only the first N texts")
+    parser.add_argument("--encoder", help="for bert")
+    parser.add_argument("--monte-carlo", action="store_true", help="for bert")
     args = parser.parse_args()
     logging.getLogger("clinrex").setLevel(logging.ERROR)
     folder = args.data / "classify"
     tasks = args.tasks or sorted(path.parent.name for path in folder.glob("*/task.json"))
     if not tasks:
         parser.error(f"{folder} holds no task")
-    print("| Base | Task | Alone | `fallback` | `scorecard` |\n|---|---|---|---|---|")
+    print(f"| {' | '.join(HEADINGS)} |\n{'|---' * len(HEADINGS)}|")
     for base in args.bases:
+        options = {"encoder": args.encoder, "monte_carlo": args.monte_carlo} if base == "bert" else {}
         table = []
         for task in tasks:
-            table.append(measure(folder / task, base))
-            print(row(base, task, table[-1]), flush=True)
-        print(row(base, f"**Mean of {len(tasks)}**", np.mean(table, axis=0)), flush=True)
+            table.append(measure(folder / task, args.first, base=base, **options))
+            print(ROW.format(base, task, *table[-1]), flush=True)
+        print(ROW.format(base, f"**Mean of {len(tasks)}**", *np.mean(table, axis=0)), flush=True)
 
 
 if __name__ == "__main__":
