@@ -79,9 +79,27 @@ def test_notes_without_ids_or_groups_are_numbered_and_get_no_group_column(clinre
     assert [row["id"] for row in read_rows("out.csv")] == ["2"]
 
 
-def test_groups_that_begin_too_late_for_a_column_are_reported_once(clinrex, small_blocks):
+def test_groups_are_kept_whichever_file_has_them(clinrex, small_blocks):
     Path("plain.csv").write_text("text\n7 METs\n", encoding="utf-8")
-    assert clinrex("apply plain.csv notes.jsonl -m mets.json -o out.csv").count("have no group") == 1
+    clinrex("apply plain.csv notes.jsonl -m mets.json -o out.csv")
+    assert [bool(row["group"]) for row in read_rows("out.csv")][:2] == [False, True]
+
+
+def test_groups_that_begin_too_late_for_a_column_are_refused(clinrex, small_blocks):
+    records = '{"text": "He reached 7 METs."}\n' * 100 + '{"text": "He reached 8 METs.", "group": "p"}\n'
+    Path("late.jsonl").write_text(records, encoding="utf-8")
+    assert "--group-column none" in clinrex("apply late.jsonl -m mets.json -o out.csv", status=2)
+    assert not list(Path().glob("out.csv*"))
+    clinrex("apply late.jsonl -m mets.json -o out.csv --group-column none")
+    Path("late.jsonl").write_text(records.replace("}", ', "group": null}', 1), encoding="utf-8")
+    clinrex("apply late.jsonl -m mets.json -o out.csv")
+    assert list(read_rows("out.csv"))[-1]["group"] == "p"
+
+
+@pytest.mark.parametrize("option", ["--output-format", "--format"])
+def test_standard_output_can_be_csv(capsys, clinrex, option):
+    assert main(["apply", "notes.jsonl", "-m", "mets.json", "-o", "-", option, "csv"]) == 0
+    assert capsys.readouterr().out.lstrip("\ufeff").startswith("id,")
 
 
 def test_a_run_that_finds_nothing_writes_a_header(clinrex):

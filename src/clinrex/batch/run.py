@@ -114,7 +114,6 @@ class Run:
         self._kept_in: str | None = None
         self.journals_text = False
         """Whether the journal gets the sentences. If not, a resumed run finds them in the notes again."""
-        self._grouped = source.grouped
         self._ids: Seen | None = Seen()
         self.counts = Counts(
             models={model.tag: Tally() for model in layout.models},
@@ -201,9 +200,11 @@ class Run:
             log.warning("skipped %s", failure)
         if 0 <= room < len(part.failures):
             log.warning("further bad records are counted, not listed. --all-notes gives each a row.")
-        if part.grouped and not self._grouped:
-            self._grouped = True
-            log.warning("the first notes have no group, so those of later notes are not in the results.")
+        if part.grouped and not self._source.grouped:
+            raise MisreadError(
+                f"the notes after the first {self.counts.notes:,} have a `group`, and the results have no "
+                'column for it. Give the first record one, if only "group": null, or add --group-column none.'
+            )
         if self._ids and (repeats := self._ids.add(part.ids)):
             self._ids = None
             log.warning(_REPEATED, f"{self.counts.notes + repeats[0] + 1:,}")

@@ -52,6 +52,10 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from clinrex.batch.apply import apply
 
+    named = all(path.lower().endswith((".jsonl", ".parquet", ".xlsx")) for path in args.notes)
+    if args.output == "-" and args.format in ("csv", "tsv") and named and not args.output_format:
+        # The notes are plainly in another format, and standard output has no ending to go by.
+        args.output_format, args.format = args.format, None
     same = ("workers", "all_notes", "restart", "output_format", "table", "schema", "if_exists", "omop")
     counts = apply(
         notes_from(args),
