@@ -65,6 +65,7 @@ def _signs_of_kinds(words: Words) -> Regexes:
         rf"|{day_of_month}(?: of | de |[ /-])?{month_name}(?:(?: del? |,? |[/-]){year}|[/-]\d\d)?"
     )
     clock = rf"(?:[01]?\d|2[0-4]):[0-5]\d(?::[0-5]\d)?|{month}(?:[.:][0-5]\d)? ?{listed('kinds.times')}"
+    flag = r"\*| ?\([a-z!]{1,2}\)| (?:hh?|ll?|high|low|abnormal|critical)\b"
     heads_a_value = r"(?P<labels>\)? ?[:=-]| (?:was |is )?\d[\d.]*+(?!/))"
     sources = {
         "fixed": rf"(?=\d)(?<![\d.,/:])(?:(?P<date>{dates})|(?P<time>{clock}))(?![.,/]?\d)",
@@ -96,7 +97,8 @@ def _signs_of_kinds(words: Words) -> Regexes:
         r"(?!\d\d?\.\d ?[cf]\b)",  # Not a temperature, which needs no name.
         "REFERENCE": rf"{start}(?:(?P<strong>{listed('kinds.references')})|{listed('kinds.weak_references')})"
         r"(?: ?(?:[:=.,()\]]|is|of|de|up to|hasta|from|for \w+))* ?\Z",
-        "then a result": r"[^()\[\]\d]{0,12}[)\]]:? *[<>]?\d",
+        "then a result": r"(?:\)/\([\d -]{1,9})?[^()\[\]\d]{0,12}[)\]]:? *[<>]?\d",
+        "then only results": rf"(?: ++(?!{year}\b)[<>]?\d[\d.,]*+(?P<flag>{flag})?){{1,12}}+ *+(?:\n|\Z)",
         "change": rf"[ -]{listed('changes.after')}(?! *\d)",
     }
     return Regexes(sources)
@@ -231,7 +233,13 @@ class Kinds:
             return in_brackets or result is not None
         if result and result.quantity.comparator is None:
             return _AROUND_A_RESULT.issuperset(READER_WORD.findall(folded[result.end : number.start]))
-        return in_brackets and bool(self._after("then a result", number.end))
+        if in_brackets:
+            return bool(self._after("then a result", number.end))
+        # A report's line, as in "Sodium 135 - 145 mmol/L 138".
+        results = self._after("then only results", number.end)
+        return bool(
+            results and (results["flag"] or number.unit or " - " in folded[number.first : number.last])
+        )
 
     def _is_change(self, number: Written, lead: Lead) -> bool:
         words = self._words

@@ -131,7 +131,7 @@ class Layout:
     def _breaks_at(self, at: int) -> bool:
         folded, sign = self.folded, self.folded[at - 1]
         if sign in ";!":
-            return True
+            return not (sign == "!" and folded.endswith(("(!", "(!!"), 0, at))  # That flags a result.
         if sign == " ":  # Two spaces, perhaps in place of a line break.
             label = _FORM_LINE.match(folded, at)
             opens = self.text[at].isupper() or _OPENS_AN_ITEM.match(self.text, at)

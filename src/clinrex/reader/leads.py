@@ -86,7 +86,7 @@ def _grammar_of(words: Words) -> _Grammar:
         indefinite,
         conjunctions,
         links | fillers | prepositions | _LINKING_SIGNS,
-        links | prepositions | indefinite | never_nouns,
+        links | prepositions | indefinite | never_nouns | words.folded("names.reasons"),
         never_nouns,
         # A single letter may end a name, as in "vitamin A".
         frozenset(word for word in words.folded("changes.levels") if len(word) > 1) | prepositions,
@@ -263,5 +263,6 @@ def _tail_of(text: str, words: Words) -> Tail:
         spelt[stop - 1] in ("normal", "negative")
         or (grammar.is_verb(spelt[stop - 1]) and spelt[stop - 1] not in grammar.fillers)
     )
-    is_open = BOX not in rest and grammar.soft.issuperset(word for word in rest if word not in "()")
+    outside = READER_WORD.findall(_BRACKETED.sub("", " ".join(rest))) if ")" in rest else rest
+    is_open = BOX not in rest and grammar.soft.issuperset(word for word in outside if word not in "()")
     return Tail(Name(heads, heads[-1]), (start, tokens[stop - 1].end()), goes_on or is_judged, is_open)

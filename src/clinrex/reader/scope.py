@@ -63,6 +63,8 @@ def target_at(sentence: MarkedSentence, start: int, end: int, has_digit_first: b
 def _is_joiner(sentence: MarkedSentence, at: int) -> bool:
     """As in "2-3", and the "and" of "between 2 and 3"."""
     lists = sentence.mark_at(at).lists
+    if sentence.key(at) == "to" and "past.numbers" in sentence.mark_at(at - 2).lists:
+        return False  # In "fell from 9 to 7", only the first is past.
     return "scope.joiners" in lists or (
         "scope.and" in lists and "scope.comparisons" in sentence.mark_at(at - 2).lists
     )
