@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from clinrex.reader.cues import NUMBER_KEYS, MarkedSentence, Marker
+from clinrex.text.units import unit_of
 
 # Reaches, in words and signs.
 _LIST_REACH = 100
@@ -239,7 +240,7 @@ def cue_after(target: Focus, flag: str) -> Marker | None:
             if target.is_number:
                 # In "8.1 (previously 9.4)" the cue is the next number's.
                 taken = "#" in sentence.keys[mark.last : mark.last + 2]
-                return None if taken or between.count("#") > (sentence.key(mark.first - 1) == "#") else mark
+                return None if taken or between.count("#") > _is_counted(sentence, mark) else mark
             points_on = sentence.is_word(mark.last) and not sentence.mark_at(mark.last).lists
             two_way = not lists.isdisjoint(lists_of(flag, "words short next"))
             near = f"{flag}.around" in lists or len(between) <= (1 if flag == "hypothetical" else LABEL_REACH)
@@ -254,6 +255,12 @@ def cue_after(target: Focus, flag: str) -> Marker | None:
         if target.is_number and not lists.isdisjoint(lists_of(flag, "numbers")):
             return None
     return None
+
+
+def _is_counted(sentence: MarkedSentence, cue: Marker) -> bool:
+    """Whether the number before a cue is its own, as in "2 years ago" but not "from 9 last year"."""
+    unit = sentence.key(cue.first - 1) == "#" and unit_of(sentence.key(cue.first))
+    return bool(unit and unit.dimension == "time")
 
 
 def _is_afterthought(target: Focus, comma: Marker, flag: str) -> bool:
