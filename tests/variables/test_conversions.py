@@ -1,5 +1,7 @@
 """Conversions agree with published factors, and a unit is read however laboratories write it."""
 
+import re
+
 import pytest
 
 import clinrex
@@ -29,6 +31,20 @@ PUBLISHED = [
 def test_a_known_substance_converts_by_its_published_factor(substance, written, factor, unit):
     (value,) = clinrex.define("x", substance, unit).extract(f"{substance} 10 {written}")
     assert value.standard_value == pytest.approx(10 * factor, rel=1e-3)
+
+
+# IUPAC's conventional atomic weights.
+ATOMS = {"H": 1.008, "Li": 6.94, "C": 12.011, "N": 14.007, "O": 15.999, "Na": 22.99, "Cl": 35.45, "K": 39.098}
+
+
+@pytest.mark.parametrize(
+    ("ion", "formula"),
+    [("sodium", "Na"), ("potassium", "K"), ("chloride", "Cl"), ("lithium", "Li"), ("bicarbonate", "HCO3")],
+)
+def test_an_ion_with_no_published_factor_converts_by_its_formula(ion, formula):
+    mass = sum(ATOMS[atom] * int(count or 1) for atom, count in re.findall(r"([A-Z][a-z]?)(\d*)", formula))
+    (value,) = clinrex.define("x", ion, "mmol/L").extract(f"{ion} 100 mg/L")
+    assert value.standard_value == pytest.approx(100 / mass, rel=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,8 @@ def text_above(text: str, start: int) -> str:
     for mention in reader.mentions(start, end):
         if mention.role == CARRIED_ON and mention.named_at:  # As in "It was 2.9. Repeat was 3.6".
             sentence = min(sentence, reader.layout.sentence_at(mention.named_at[0])[0])
+        if mention.specimen:
+            sentence = min(sentence, reader.layout.sentence_at(mention.specimen[0])[0])
     sentence = max(sentence, start - _LONGEST_SENTENCE_START)
     heading, header = reader.layout.heading_at(start), reader.tables.header_above(start)
     lines = [document.text[slice(*heading)] + ":"] if heading[0] < heading[1] <= sentence else []

@@ -1,5 +1,6 @@
 """Says when a number with no name is a further value of the one before it."""
 
+from clinrex.reader.kinds import CHANGE
 from clinrex.reader.leads import BOX, Lead
 from clinrex.reader.roles import (
     CARRIED_ON,
@@ -45,8 +46,10 @@ def _names_by_number(lead: Lead, words: Words) -> bool:
 def _goes_on_from(earlier: Mention, mention: Mention, lead: Lead, words: Words) -> bool:
     if (earlier.role == FIRST_OF_RATIO) != (mention.role == FIRST_OF_RATIO) or not earlier.name.heads:
         return False
-    if earlier.role in (FIRST_OF_LIST, LATER_IN_LIST) or earlier.kind != mention.kind:
+    if earlier.role in (FIRST_OF_LIST, LATER_IN_LIST):
         return False
+    if earlier.kind != mention.kind:  # A change may lead to a level: "rose by 0.4 to 1.7".
+        return earlier.kind == CHANGE and lead.between in (("to",), (",", "to"), ("a",), ("hasta",))
     steps = (">", "→", BOX, *words.folded("changes.levels"))
     is_a_step = any(word in steps for word in lead.between[-2:])
     one, other = (unit_of(each.unit) if each.unit else None for each in (earlier, mention))

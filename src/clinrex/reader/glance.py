@@ -12,9 +12,9 @@ from clinrex.reader.leads import LONGEST_TAIL
 from clinrex.reader.mentions import CLAUSES_BACK, LONGEST_LEAD, Reader, may_be_a_label
 from clinrex.reader.roles import FIRST_OF_RATIO, SECOND_OF_RATIO
 from clinrex.reader.vocabulary import Words
-from clinrex.text.comparators import TRAILING_SIGNS
+from clinrex.text.amounts import YEARS_AND_SEX
 from clinrex.text.keywords import Offsets, keyword_search
-from clinrex.text.lexicon import AGE_ENDINGS
+from clinrex.text.lexicon import AGE_BOUNDS, AGE_ENDINGS
 from clinrex.text.numbers import next_numeral, numeral_opening
 from clinrex.text.phrases import any_phrase
 
@@ -73,6 +73,6 @@ def signs_of(reader: Reader, traits: tuple[str, ...], start: int, end: int) -> I
 def _signs_regex(traits: tuple[str, ...], words: Words) -> re.Pattern[str]:
     joints = (re.escape(joint).replace("\\ ", r"\s*") for joint in sorted(words.folded("names.ratios")))
     ratio = rf"(?:{'|'.join(joints) or '(?!)'})\s*(?=[-+]|minus|menos|{numeral_opening()})"
-    ages = [*AGE_ENDINGS, *YEARS_OLD, *map(" ".join, TRAILING_SIGNS), *sorted(words.folded("kinds.ages"))]
-    age = rf"[^a-z](?:{any_phrase(ages)}|(?<=\d) ?[mf]\b)"
+    ages = [*AGE_ENDINGS, *YEARS_OLD, *AGE_BOUNDS, *sorted(words.folded("kinds.ages"))]
+    age = rf"[^a-z](?:{any_phrase(ages)}|(?<=\d)(?: ?[mf]\b|{YEARS_AND_SEX}))"
     return re.compile("|".join(dict.fromkeys(age if trait == AGE else ratio for trait in traits)))

@@ -7,7 +7,7 @@ from clinrex.reader.leads import BOX, Lead
 from clinrex.reader.vocabulary import READER_WORD, Words
 from clinrex.text.amounts import AGE_AND_SEX
 from clinrex.text.document import Document
-from clinrex.text.lexicon import GRADES, MONTHS
+from clinrex.text.lexicon import AGE_BOUNDS, AGE_ENDINGS, GRADES, MONTHS, SPREAD_WORDS
 from clinrex.text.phrases import Regexes, any_phrase
 from clinrex.text.quantities import NOT_A_QUANTITY, Written
 from clinrex.text.tokens import LETTER
@@ -67,18 +67,23 @@ def _signs_of_kinds(words: Words) -> Regexes:
     clock = rf"(?:[01]?\d|2[0-4]):[0-5]\d(?::[0-5]\d)?|{month}(?:[.:][0-5]\d)? ?{listed('kinds.times')}"
     flag = r"\*| ?\([a-z!]{1,2}\)| (?:hh?|ll?|high|low|abnormal|critical)\b"
     heads_a_value = r"(?P<labels>\)? ?[:=-]| (?:was |is )?\d[\d.]*+(?!/))"
+    changed = rf"{listed('changes.directions')}|{any_phrase(SPREAD_WORDS)}|improved|worsened|reduced|went"
     sources = {
         "fixed": rf"(?=\d)(?<![\d.,/:])(?:(?P<date>{dates})|(?P<time>{clock}))(?![.,/]?\d)",
         "MONTH": rf"{start}(?:(?!may ){month_name} ?(?:{day_of_month},? |of |del? )?|may (?:\d\d?, )?)\Z",
         "DATE": rf"{start}{listed('kinds.dates')}:? ?\(?\Z",
-        "CHANGED": rf"{start}(?:{listed('changes.directions')}|improved|worsened|reduced|went) from \Z",
+        "CHANGED": rf"{start}(?:{changed}) from \Z",
         "short date": rf"(?:{month}/{day}|{day}/{month}|{month}/\d\d)(?![.,/]?\d){heads_a_value}?",
-        "year": rf"{year}(?![.,]?\d)",
+        "year": rf"(?:(?P<recent>199\d|20(?!00)[0-3]\d)|{year})(?![.,]?\d)",
+        "LATEST": rf"{start}{listed('kinds.latest')}(?: [^\s,:]+){{1,4}}?(?<! of)(?<! de)(?<! to):? \Z",
+        "RESULT FOLLOWS": rf"(?:[:=<>]|{start}(?:of|de|to|at|{listed('names.links')})) ?\Z",
+        "heads a result": rf" ?[:=] ?[<>]?\d| {listed('names.singular')}",
         "AT": rf"(?:{start}(?:at|a las)|@) ?\Z",
         "military time": r"(?:[01]\d|2[0-3])[0-5]\d(?= ?h(?:rs?|ours|oras)?\b| ?[:=,-]? (?:was |is |of )?\d)",
         "NUMBERED": rf"(?:{start}{listed('kinds.numbered')} ?#? ?|#|@ ?)\Z",
         "HIDDEN": r"\[\*\*[^\]]*\Z",  # As de-identification leaves a date.
         "AGE": rf"{start}{listed('kinds.ages')}:? ?\Z",
+        "of an age": any_phrase([*AGE_ENDINGS, *AGE_BOUNDS]),
         "COUNTING": rf"{start}{listed('kinds.counting')} \Z",
         "plural": rf" {LETTER}{{3,}}s\b",
         "GRADE": rf"(?:{start}{any_phrase([*GRADES, 'of', 'de', 'is', 'was'])}|[:=<>≤≥]) ?\Z",
@@ -153,14 +158,24 @@ class Kinds:
         if short and (short["labels"] or self._before("DATE", first)) and not self._before("CHANGED", first):
             return short.end() - len(short["labels"] or "")
         is_alone = folded[first - 1 : first] + folded[last : last + 1] == "()"
-        return last if year and (is_alone or self._before("DATE", first)) else 0
+        return last if year and (is_alone or self._before("DATE", first) or self._dates_a_test(year)) else 0
+
+    def _dates_a_test(self, year: re.Match[str]) -> bool:
+        """As in `last ferritin 2017` and `ferritin 2019 was 45`, but not `a ferritin of 2019 was noted`."""
+        if not year["recent"]:
+            return False
+        first, last = year.span()
+        if self._after("heads a result", last) and not self._before("RESULT FOLLOWS", first):
+            return True
+        return bool(self._signs["LATEST"].search(self._folded, max(first - _SAME_CLAUSE, 0), first))
 
     def _by_neighbours(self, number: Written, sentence_start: int) -> str:
         folded, first, last = self._folded, number.first, number.last
         if self._after("military time", first) and (folded[first] == "0" or self._before("AT", first)):
             return CLOCK_TIME
         if number.unit and (unit := unit_of(number.unit)) and unit.dimension == "time":
-            is_age = number.end > number.unit_end or number.unit.lower() in YEARS_OLD
+            ending = number.end > last and self._signs["of an age"].search(folded, last, number.end)
+            is_age = ending or number.unit.lower() in YEARS_OLD
             return AGE if is_age or self._before("AGE", number.start) else DURATION
         if AGE_AND_SEX.match(self._text, first):
             return AGE

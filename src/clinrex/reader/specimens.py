@@ -29,12 +29,15 @@ def _signs_of_specimens(words: Words) -> Regexes:
 
     other = rf"(?<!{LETTER})(?!{listed('pseudo')}){listed('others')}"
     verdict = rf" ?(?:\w+ )?{listed('verdicts')}(?:[,;]| and | y )"
+    word_or_date = r" [^\s:,;.\d]+|,? \(?\d+[/-]\d+(?:[/-]\d+)?\)?,?"
     sources = {
         "other": other,
         "perhaps": f"[^a-z]{listed('others')}",  # With a class in front, `re` skips from word to word.
-        "reports": rf"(?: [^\s:,;.\d]+){{0,5}}?(?: ?:| {listed('reporting')})(?!{verdict})",
+        "reports": rf"(?:{word_or_date}){{0,5}}?(?: ?:| {listed('reporting')})(?!{verdict})",
         "ends": rf"(?<!{LETTER})(?:{listed('blood')}|{listed('ends')})",
         "blood": rf"(?<!{LETTER}){listed('blood')}",
+        "typical": rf"(?<!{LETTER}){listed('typical')}",
+        "atypical": rf"(?<!{LETTER})(?:{listed('atypical')}|{listed('blood')})",
         "found in": rf"(?: {LETTER}+){{0,3}} (?:in|on|en) (?:the |el |la )?(?P<specimen>{other})",
     }
     return Regexes(sources)
@@ -62,7 +65,7 @@ class Specimens:
         reports = [
             each.span() for each in said if self._signs["reports"].match(self._folded, each.end(), end)
         ]
-        above = self._over_the_list(start)
+        above = self._over_the_list(start) or self._in_sentence_before(start, end)
         for mention in mentions:
             opened = bisect_right(reports, (mention.written.first, 0))
             report = reports[opened - 1] if opened else above
@@ -81,6 +84,15 @@ class Specimens:
         lead_in = self._layout.lead_in(start)
         found = lead_in and self._signs["other"].search(self._folded, *lead_in)
         return found.span() if found else None
+
+    def _in_sentence_before(self, start: int, end: int) -> Place | None:
+        """As in `CSF was clear. Protein 40, glucose 57`, but not `Urinalysis was negative. Glucose 97`."""
+        signs, folded = self._signs, self._folded
+        if not start or not signs["typical"].search(folded, start, end):
+            return None
+        before = self._layout.sentence_at(start - 1)[0]
+        found = signs["other"].search(folded, max(before, start - _LONGEST_REPORT), start)
+        return found.span() if found and not signs["atypical"].search(folded, found.end(), end) else None
 
     def _in_name(self, mention: Mention) -> Place | None:
         """As in `urine sodium 20`, `sodium in urine was 20` and `20 cells in the urine`."""

@@ -5,35 +5,31 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple, Self
 
-from clinrex.text.comparators import LEADING_SIGNS, OPPOSITE_SIGNS
+from clinrex.text.comparators import LOOK_BACK, comparator_before
 from clinrex.text.lexicon import (
     AGE_ENDINGS,
-    AGE_WORDS,
     COUNTED_WORDS,
     DECADE_WORDS,
     DOUBTFUL_NUMBER_WORDS,
     GRADES,
-    LIMIT_WORDS,
-    LINKS,
     ORDINAL_ENDINGS,
-    PEAK_WORDS,
-    RATIO_WORDS,
+    SUBCLASSES,
 )
 from clinrex.text.marks import Habits, Sizes, marks_thousands, space_marks_thousands
 from clinrex.text.numbers import AND_A_HALF, Numeral, next_numeral, read_numeral
-from clinrex.text.phrases import WORD_END, Regexes, any_phrase, tokens_of
+from clinrex.text.phrases import WORD_END, Regexes, any_phrase
 from clinrex.text.tokens import LETTER, fold
 from clinrex.text.unit_table import WORDLIKE_SPELLINGS
 from clinrex.text.units import unit_of, unit_regex
 
-LOOK_BACK = 50
-"""How many characters before a number can belong to it."""
-
-AGE_AND_SEX = re.compile(r"(?:[1-8]\d|9[0-3]) ?[MF],? (?:with|w/|p/w|who|present|admitted|hx|h/o|s/p|PMH)")
-"""As in `62F with chest pain`, where the letter is no unit."""
+YEARS_AND_SEX = r" ?y(?:rs?)? ?(?:[mf]|male|female|man|woman)\b"
+AGE_AND_SEX = re.compile(
+    r"(?:[1-8]\d|9[0-3]) ?[MF],? (?:with|w/|p/w|who|present|admitted|hx|h/o|s/p|PMH)"
+    rf"|\d{{1,3}}+(?i:{YEARS_AND_SEX})"
+)
+"""As in `62F with chest pain`, where the letter is no unit, and `45 y F`."""
 
 _DOUBTFUL_WORDS = frozenset(map(fold, DOUBTFUL_NUMBER_WORDS))
-_AFTER_A_COMPARATOR = ("the age of", "los", "las", "el")
 _SIGN_ENDINGS = ("-", "+", "- ", "+ ", "minus ", "menos ")
 _HIGHEST_GRADE = 4
 """Up to `4+`, a plus with no unit is a grade."""
@@ -61,25 +57,14 @@ class Amount(NamedTuple):
 @cache
 def _around() -> Regexes:
     """Regexes for what stands by a number. Those in capitals are searched for in the text before it."""
-    comparator = rf"(?!(?<=[->])>){any_phrase(map(' '.join, LEADING_SIGNS))}"
-    filler = any_phrase([*GRADES, *LINKS, *AGE_WORDS, "a", *"=:([."])
-    bound = rf"(?:(?<!{LETTER})|(?!{LETTER}))(?P<no>not? +)?(?P<one>{comparator})(?: *(?P<two>{comparator}))?"
-    backwards = (" ".join(words)[::-1] for words in LEADING_SIGNS)
     minus = "(?:minus|(?<!al )(?<!lo )menos) "
     sources = {
-        "BOUND": rf"{bound}(?: +(?:{'|'.join(_AFTER_A_COMPARATOR)}))? *\Z",
-        # A quick test on the text read backwards, as most numbers have no comparator.
-        "backwards": rf" *+(?:(?:{'|'.join(_AFTER_A_COMPARATOR)[::-1]}) ++)?{any_phrase(backwards)}",
-        "LOOSE BOUND": rf"{bound}(?: *{filler})* *\Z",
         "SIGN": rf"(?:(?<=[^\w\n).%/-])(?<!\n )(?<![\d%] )[-+]|(?<!\d )(?<!\w){minus})\Z",
         "LOOSE SIGN": rf"(?<![\w%])(?<![\d%] )(?:[-+] ?|{minus})\Z",
         "COUNTED": rf"(?:{LETTER}|\d[ /:-]|# ?|(?<!{LETTER}){any_phrase([*COUNTED_WORDS, *GRADES])} )\Z",
         "DECADE": rf"(?:(?<!{LETTER}){any_phrase(DECADE_WORDS)}[ -]|0'?s ?(?:[-/]|to|over) ?)\Z",
-        "NUMBER": rf"(?<!{LETTER})(?<![\d.,])\d[\d.,]*+%?(?P<space> *)\Z",
-        "LIMIT": rf"(?:(?<!{LETTER}){any_phrase(LIMIT_WORDS)}(?: {LETTER}+){{0,2}}|[\]☐☑☒]) \Z",
         "GRADE": rf"(?<!{LETTER}){any_phrase(GRADES)} \Z",
-        "peak": any_phrase(PEAK_WORDS),
-        "ratio": rf"{any_phrase(RATIO_WORDS)} *\d",
+        "ACRONYM": r"[A-Z]{3}:? \Z",
         "groups": r"[1-9]\d{0,2}(?: \d{3})++(?:[.,]\d++)?(?![.,/:]?\d| \d)",
         "decade": rf"(?<=[1-9]0|00)'?s{WORD_END}(?P<paired> ?(?:[-/]|to|over) ?\d+0'?s)?",
         "raised decimals": r"'(\d\d?)(?![.,]?\d| ?[\"'])",
@@ -165,7 +150,7 @@ class Amounts:
             numeral = numeral._replace(number=None)
         if folded.endswith(_SIGN_ENDINGS, start, first) and found["roman"] is None:
             first, numeral = self._signed(numeral, first, start, leniently)
-        begins, comparator = self._comparator(first, start, leniently)
+        begins, comparator = comparator_before(folded, first, start, leniently)
         age = around["age"].match(folded, unit_end, end)
         comparator = comparator or (">=" if is_bound else None)
         return Amount(
@@ -177,11 +162,17 @@ class Amounts:
         if leniently:
             return found[0] != "once"
         if found["roman"]:
-            is_graded = _around()["GRADE"].search(
-                self.folded, max(found.start() - LOOK_BACK, 0), found.start()
-            )
-            return self.text[found.start() : found.end()].isupper() or bool(is_graded and len(found[0]) > 1)
+            return self._is_roman_numeral(*found.span())
         return found[0] not in _DOUBTFUL_WORDS
+
+    def _is_roman_numeral(self, first: int, last: int) -> bool:
+        """In small letters it must follow a word such as `class`. `IIIb` may also follow an acronym."""
+        back, written = max(first - LOOK_BACK, 0), self.text[first:last]
+        if len(written) > 1 and _around()["GRADE"].search(self.folded, back, first):
+            return True
+        if self.folded[last - 1] in SUBCLASSES:
+            return written[:-1].isupper() and bool(_around()["ACRONYM"].search(self.text, back, first))
+        return written.isupper()
 
     def _end_of_groups(self, first: int, start: int, end: int, leniently: bool) -> int | None:
         """Where digits in groups end, such as `215 000`, if they are one number."""
@@ -266,26 +257,3 @@ class Amounts:
         if not sign or numeral.number is None:
             return first, numeral
         return sign.start(), numeral if sign[0][0] == "+" else numeral._replace(number=-numeral.number)
-
-    def _comparator(self, first: int, start: int, leniently: bool) -> tuple[int, str | None]:
-        """Where the comparator before a number begins, and its sign."""
-        around, back = _around(), max(first - LOOK_BACK, start)
-        if not (leniently or around["backwards"].match(self.folded[back:first][::-1])):
-            return first, None
-        found = around["LOOSE BOUND" if leniently else "BOUND"].search(self.folded, back, first)
-        if not found or (not leniently and self._only_looks_like_a_bound(found)):
-            return first, None
-        signs = [LEADING_SIGNS[tokens_of(written)] for written in found.group("one", "two") if written]
-        if len(set(signs) - {"~"}) > 1:
-            return found.start("two"), signs[1]
-        sign = min(signs, key="~".__eq__)
-        return found.start(), OPPOSITE_SIGNS.get(sign, sign) if found["no"] else sign
-
-    def _only_looks_like_a_bound(self, bound: re.Match[str]) -> bool:
-        """As in `fever up to 39`, `142 over 88`, and the arrows of `9.1>8.4` and `35 => 55`."""
-        around, at = _around(), bound.start()
-        if around["peak"].match(self.folded, at):
-            return not around["LIMIT"].search(self.folded, max(at - LOOK_BACK, 0), at)
-        number = around["NUMBER"].search(self.folded, max(at - LOOK_BACK, 0), at)
-        is_arrow = bound["one"] == "=>" or (bound[0] == ">" and number and not number["space"])
-        return bool(number and (is_arrow or around["ratio"].match(self.folded, at)))

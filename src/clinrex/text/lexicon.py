@@ -56,7 +56,12 @@ MULTIPLES = {
     **dict.fromkeys(_listed("million, millions, millón, millones, milione, milioni, millionen"), 10**6),
 }
 DECIMAL_WORDS = _listed("point, coma, punto, virgola, virgule, komma")
-ROMAN_NUMERALS = _counted(1, 1, "i ii iii iv v vi vii viii ix x xi xii")
+ROMAN_NUMERALS = {
+    **_counted(1, 1, "i ii iii iv v vi vii viii ix x xi xii"),
+    **_counted(2, 1, "iia iiia iva", "iib iiib ivb", "iic iiic"),
+}
+"""Some have a subclass, as in `class IIIb`. With one, the rest are more often words: `via`, `IVC`."""
+SUBCLASSES = "abc"
 
 COMPARATORS = {
     ">": _listed(
@@ -123,6 +128,11 @@ RATIO_WORDS = _listed("over, sobre")
 ALTERNATIVES = _listed("or, o, u, ou, oder")
 MARGINS = _listed("±, +/-, +-, plus or minus, más menos")
 AGE_ENDINGS = _listed("old, - old, of age, de edad, di età")
+AGE_BOUNDS = _listed(
+    "or older, or younger, and older, and younger, and above, and below, and over, and under, and up, "
+    "o mayor, o mayores, o menor, o menores, en adelante"
+)
+"""After a length of time, these make it an age. `or more` does not."""
 AGE_WORDS = _listed("age, aged, ages, edad")
 ORDINAL_ENDINGS = _listed("st, nd, rd, th")
 DECADE_WORDS = _listed("the, her, his, their, low, lower, mid, high, upper, early, late")
@@ -137,6 +147,9 @@ CHANGE_WORDS = _listed(
     "incremento de, aumentando de, ascenso de"
 )
 """After one of these, `5 to 10` is two values, unless a word of spread goes first: `ranging from 5 to 10`."""
+
+AMOUNT_OF_CHANGE_WORDS = _listed("by, up, down, rose, risen, fell, fallen, dropped, increased, decreased")
+"""After one of these, `0.4 to 1.7` may be a change and the level that it led to."""
 
 COUNTED_WORDS = _listed("day, week, cycle, dose, visit, bed, room, number, día, semana, ciclo, número")
 """What a small number names, and so is not the thousands of the next: `day 3 250 mg`."""

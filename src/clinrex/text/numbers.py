@@ -31,8 +31,9 @@ FRACTION = r"(?:[¼-¾⅓-⅞]|(?<!\d[/.,])(?:1[/⁄][2348]|2[/⁄]3|3[/⁄][48]
 """Only the fractions of everyday speech: `5/10` is a score, and `120/80` two numbers."""
 
 _DAYS = r"(?: ?\+ ?|(?: and | y |[ -])(?=./7))(?P<days>[0-6])(?:/7(?:ths?)?)?"
-_DAYS_OF_A_WEEK = rf"(?<=\d){_DAYS}(?=[ -]?(?:weeks?|wks?|sem(?:anas?)?)\b)"
-"""As in `39+2 weeks` and `40 and 6/7 weeks`."""
+_BARE_SEVENTHS = r"(?<=(?<![\d/.,-])\d\d[-+]\d/7)(?![.,/-]?\d)"
+_DAYS_OF_A_WEEK = rf"(?<=\d){_DAYS}(?:(?=[ -]?(?:weeks?|wks?|sem(?:anas?)?)\b)|{_BARE_SEVENTHS})"
+"""As in `39+2 weeks`, `40 and 6/7 weeks` and `35-1/7`."""
 
 AND_A_HALF = rf"(?:[ -]and[ -](?:a|one)[ -]half| y medi[oa]| e mezz[oa]){WORD_END}"
 

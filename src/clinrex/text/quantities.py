@@ -6,11 +6,12 @@ from decimal import Decimal
 from functools import cache
 from typing import NamedTuple
 
-from clinrex.text.amounts import LOOK_BACK, Amount, Amounts
-from clinrex.text.comparators import TRAILING_SIGNS
+from clinrex.text.amounts import Amount, Amounts
+from clinrex.text.comparators import LOOK_BACK, TRAILING_SIGNS
 from clinrex.text.lexicon import (
     AGE_ENDINGS,
     ALTERNATIVES,
+    AMOUNT_OF_CHANGE_WORDS,
     CHANGE_WORDS,
     CONJUNCTIONS,
     MARGINS,
@@ -25,6 +26,8 @@ from clinrex.text.units import SIMPLE_UNITS, unit_of, unit_regex, units_differ
 
 UNSETTLED_MARK = "nothing says whether its mark is for thousands or decimals"
 _LAST_DAY = 31
+_WIDEST_RANGE_OF_CHANGE = 3
+"""Its high end, as a multiple of its low end."""
 TOPS_OF_SCALES = (5, 6, 10, 30)
 """What scores are usually out of."""
 
@@ -82,6 +85,7 @@ def _joints() -> Regexes:
         "link": links,
         "OPENER": rf"(?<!{LETTER})(?P<opener>{any_phrase(RANGE_OPENERS)}){article} *\Z",
         "CHANGE": rf"(?<!{LETTER})(?P<spread>{any_phrase(SPREAD_WORDS)} +)?{any_phrase(CHANGE_WORDS)} *\Z",
+        "AMOUNT OF CHANGE": rf"(?<!{LETTER}){any_phrase(AMOUNT_OF_CHANGE_WORDS)} *\Z",
         # "and over" bounds a number only where it ends the phrase, and no bound goes on to another number.
         "bound": rf"{word} ++(?!and \w+ {LETTER})(?P<sign>{bounds}){ends_the_bound}",
         "loose bound": rf"{word},? *+(?P<sign>{bounds})",
@@ -158,7 +162,9 @@ class Quantities(Amounts):
         if not other.unit and (mark := self.wordlike_unit(other.last, len(self.folded))):
             other = other._replace(unit=mark["unit"], unit_end=mark.end(), end=mark.end())
         is_implied = not other.unit and len(between) < 2 and between != ","
-        small = unit_of(other.unit or IMPLIED_PARTS.get(large.name, "") * is_implied or "?")
+        is_mistyped = one.unit == other.unit == "'"  # As in 5'7'.
+        small_unit = IMPLIED_PARTS.get(large.name) if is_implied or is_mistyped else other.unit
+        small = unit_of(small_unit) if small_unit else None
         if not small or not (name := COMPOUNDS.get((large.name, small.name))):
             return None
         whole, part = self.number(one, one.unit), self.number(other, other.unit)
@@ -203,11 +209,13 @@ class Quantities(Amounts):
             fits = no_gap and one.numeral.form == "roman"  # With digits, 4/5 is a score.
         elif link["to"]:
             change = _joints()["CHANGE"].search(self.folded, back, one.start)
-            fits = leniently or not change or bool(change["spread"]) or not link["to"].isalpha()
+            are_two = not change["spread"] if change else self._is_change_and_level(one, other, back)
+            fits = leniently or not are_two or not link["to"].isalpha()
         elif leniently:
             fits = bounded or bool(link["and"] and (opener or (no_gap and link["and"] != ",")))
         else:
-            fits = bool(link["and"] and opener and opener["opener"] not in CHANGE_WORDS)
+            is_between = opener and opener["opener"] not in CHANGE_WORDS
+            fits = bool(link["and"] and (is_between or (bounded and link["and"] != ",")))
         if not fits:
             return None
         comparator = None if one.comparator in (">", ">=") and (bounded or opener) else one.comparator
@@ -215,6 +223,16 @@ class Quantities(Amounts):
         if low is None or high is None:
             return self._written(one, other, NOT_A_QUANTITY)
         return self._written(one, other, Quantity(comparator, None, float(low), float(high + other.decade)))
+
+    def _is_change_and_level(self, one: Amount, other: Amount, back: int) -> bool:
+        """As in `rose by 0.4 to 1.7` and `fell 3 points to 7`, but not `rose by 5 to 10 kg`."""
+        if not _joints()["AMOUNT OF CHANGE"].search(self.folded, back, one.start):
+            return False
+        if one.unit and not other.unit:
+            return True
+        change, level = one.numeral.number or 0, other.numeral.number or 0
+        share_a_unit = other.unit and not one.unit and change % 1 == level % 1 == 0
+        return level > _WIDEST_RANGE_OF_CHANGE * change and not share_a_unit
 
     def _is_part_of_more(self, one: Amount, other: Amount, link: re.Match[str]) -> bool:
         """Whether what looks like a range is in a date, a time, two ratios or a name, such as `SpO2-95%`."""

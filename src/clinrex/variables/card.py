@@ -24,7 +24,7 @@ from clinrex.runtime.choose import POINTS_PER_LOGIT, Calibration, LabelSettings
 from clinrex.text.keywords import as_keywords
 from clinrex.text.scales import Conversion, Scale
 from clinrex.text.tokens import fold
-from clinrex.text.units import is_known_unit, unit_of
+from clinrex.text.units import is_known_unit, same_unit, unit_of
 from clinrex.variables.declaration import Declaration, DeclaredLabel
 
 NO_UNIT = "none"
@@ -164,11 +164,12 @@ def _features(declared: Declaration, scale: Scale, kinds: list[str]) -> set[str]
         "unit": scale.unit is not None,
         "no unit": scale.unit is None,
         "known kinds": bool(kinds),
-        "range": scale[1:3] != (None, None),
+        "range": (scale.low, scale.high) != (None, None),
         "look-alikes": bool(as_keywords(declared.look_alikes)),
         "concentration": "concentration" in kinds,
         "of blood": may_be_a_result and not asks_for_a_specimen,
         "time": "time" in kinds if kinds else names_a_time,
+        "time, not years": "time" in kinds and not same_unit(scale.unit, "years"),
         "change": not said.isdisjoint(built_in_words().folded("changes.words", "changes.directions")),
     }
     return {feature for feature, its in holds.items() if its}
