@@ -28,6 +28,8 @@ def test_it_passes_its_own_cases_and_so_does_its_exported_module(tmp_path):
 def test_it_is_listed_and_shown(capsys):
     main(["variables"])
     assert "smoking" in capsys.readouterr().out
+    main(["variables", "smoking"])
+    assert "US Core" in " ".join(capsys.readouterr().out.split())
     main(["show", "smoking"])
     assert "former" in capsys.readouterr().out
 

@@ -28,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
         if args.source:
             raise InputError("--source prints one variable's file. Give its name.")
         print("\n".join(line for path in every_variable_file().values() for line in _entry(path)))
+        print("\n`clinrex variables NAME` says how one was checked, and prints its card.")
     elif not (file := variable_file(args.name)):
         raise InputError(f"no ready-made variable is called {args.name}. {nearest_variables(args.name)}")
     elif args.source:
@@ -35,10 +36,10 @@ def run(args: argparse.Namespace) -> None:
     else:
         from clinrex.models.store import load
 
-        print("\n".join(_entry(file)), load(file), sep="\n\n")
+        print("\n".join(_entry(file, with_checks=True)), load(file), sep="\n\n")
 
 
-def _entry(path: Path) -> Iterator[str]:
+def _entry(path: Path, with_checks: bool = False) -> Iterator[str]:
     """What a variable is, and how it was checked."""
     from clinrex.display.terminal import columns
     from clinrex.variables.declaration import read_declaration
@@ -50,6 +51,6 @@ def _entry(path: Path) -> Iterator[str]:
     labels += f" One of: {', '.join(declared.classes)}." if declared.classes else ""
     loinc = f" LOINC {', '.join(codes)}." if codes else ""
     yield from columns(f"{path.stem:<19}", f"{declared.title}{unit}.{labels}{loinc}")
-    yield from columns(
-        " " * 19, f"Checked on {len(declared.cases)} synthetic cases. {declared.checked}".strip()
-    )
+    if with_checks:
+        checks = f"Checked on {len(declared.cases)} synthetic cases. {declared.checked}"
+        yield from columns(" " * 19, checks.strip())

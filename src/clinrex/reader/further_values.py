@@ -11,12 +11,11 @@ from clinrex.reader.roles import (
     Mention,
 )
 from clinrex.reader.vocabulary import Words
+from clinrex.text.comparators import SIMILAR_SIZE
 from clinrex.text.quantities import size_of
 from clinrex.text.units import is_known_unit, unit_of
 
 _NUMBERS_BACK = 3
-_SIMILAR_SIZE = 5
-"""A number with no name is another result of the one before it only within this factor."""
 
 
 def carry_on(run: list[Mention], lead: Lead, values: list[Mention], folded: str, words: Words) -> None:
@@ -62,4 +61,4 @@ def _goes_on_from(earlier: Mention, mention: Mention, lead: Lead, words: Words) 
     if mention.unit and not earlier.unit and not shares_its_unit:
         return False
     smaller, larger = sorted(size_of(each.written) or 0 for each in (earlier, mention))
-    return is_a_step or larger <= _SIMILAR_SIZE * smaller
+    return is_a_step or larger <= SIMILAR_SIZE * smaller

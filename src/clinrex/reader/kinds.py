@@ -52,10 +52,7 @@ _LONGEST_BRACKET = 120
 @lru_cache(maxsize=8)
 def _signs_of_kinds(words: Words) -> Regexes:
     """Regexes on folded text. Those in capitals are searched for in the text before a number."""
-
-    def listed(name: str) -> str:
-        return any_phrase(sorted(words.folded(name))) if words.folded(name) else "(?!)"
-
+    listed = words.regex
     day, month, year = r"(?:[0-2]?\d|3[01])", r"(?:0?\d|1[0-2])", r"(?:19|20)\d\d"
     month_name, start = rf"(?:{any_phrase(MONTHS)}\.?)", rf"(?<!{LETTER})"
     day_of_month = rf"{day}(?:st|nd|rd|th)?"
@@ -76,12 +73,12 @@ def _signs_of_kinds(words: Words) -> Regexes:
         "short date": rf"(?:{month}/{day}|{day}/{month}|{month}/\d\d)(?![.,/]?\d){heads_a_value}?",
         "year": rf"(?:(?P<recent>199\d|20(?!00)[0-3]\d)|{year})(?![.,]?\d)",
         "LATEST": rf"{start}{listed('kinds.latest')}(?: [^\s,:]+){{1,4}}?(?<! of)(?<! de)(?<! to):? \Z",
-        "RESULT FOLLOWS": rf"(?:[:=<>]|{start}(?:of|de|to|at|{listed('names.links')})) ?\Z",
+        "LINK": rf"(?:[:=<>]|{start}(?:of|de|to|at|{listed('names.links')})) ?\Z",
         "heads a result": rf" ?[:=] ?[<>]?\d| {listed('names.singular')}",
         "AT": rf"(?:{start}(?:at|a las)|@) ?\Z",
         "military time": r"(?:[01]\d|2[0-3])[0-5]\d(?= ?h(?:rs?|ours|oras)?\b| ?[:=,-]? (?:was |is |of )?\d)",
         "NUMBERED": rf"(?:{start}{listed('kinds.numbered')} ?#? ?|#|@ ?)\Z",
-        "HIDDEN": r"\[\*\*[^\]]*\Z",  # As de-identification leaves a date.
+        "DE-IDENTIFIED": r"\[\*\*[^\]]*\Z",
         "AGE": rf"{start}{listed('kinds.ages')}:? ?\Z",
         "of an age": any_phrase([*AGE_ENDINGS, *AGE_BOUNDS]),
         "COUNTING": rf"{start}{listed('kinds.counting')} \Z",
@@ -140,8 +137,8 @@ class Kinds:
             return REFERENCE_RANGE
         return CHANGE if self._is_change(number, lead) else MEASUREMENT
 
-    def _before(self, sign: str, at: int) -> re.Match[str] | None:
-        return self._signs[sign].search(self._folded, max(at - _CLOSE_BY, 0), at)
+    def _before(self, sign: str, at: int, reach: int = _CLOSE_BY) -> re.Match[str] | None:
+        return self._signs[sign].search(self._folded, max(at - reach, 0), at)
 
     def _after(self, sign: str, at: int) -> re.Match[str] | None:
         return self._signs[sign].match(self._folded, at)
@@ -165,9 +162,9 @@ class Kinds:
         if not year["recent"]:
             return False
         first, last = year.span()
-        if self._after("heads a result", last) and not self._before("RESULT FOLLOWS", first):
+        if self._after("heads a result", last) and not self._before("LINK", first):
             return True
-        return bool(self._signs["LATEST"].search(self._folded, max(first - _SAME_CLAUSE, 0), first))
+        return bool(self._before("LATEST", first, _SAME_CLAUSE))
 
     def _by_neighbours(self, number: Written, sentence_start: int) -> str:
         folded, first, last = self._folded, number.first, number.last
@@ -198,7 +195,9 @@ class Kinds:
         digits = folded[first:last]
         if number.form != "digits":
             return self._is_abbreviation(number) or folded.startswith("one of ", first)
-        if self._before("HIDDEN", first) or (digits in _FLATTENED_POWERS and self._before("TIMES", first)):
+        if self._before("DE-IDENTIFIED", first) or (
+            digits in _FLATTENED_POWERS and self._before("TIMES", first)
+        ):
             return True
         if not digits.isdecimal():
             return number.quantity == NOT_A_QUANTITY and not number.caveat and digits[-1] != "+"

@@ -41,7 +41,7 @@ def joint_of(gap: str, words: Words) -> str | None:
 def listed_names(
     lead: str, as_written: str, numbers: Sequence[Written], joint: str, after: str, words: Words
 ) -> list[tuple[int, Lead]]:
-    """A name for each number of a run, with where its text starts in the lead. None if they share one name.
+    """A name for each number of a run, with where its text starts in the lead. Empty if they share one name.
 
     `after` is the text that follows the run.
     """

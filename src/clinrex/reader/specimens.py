@@ -9,7 +9,7 @@ from functools import lru_cache
 from clinrex.reader.layout import Layout
 from clinrex.reader.roles import Mention
 from clinrex.reader.vocabulary import Words
-from clinrex.text.phrases import Regexes, any_phrase
+from clinrex.text.phrases import Regexes
 from clinrex.text.tokens import LETTER, fold
 
 ANOTHER_SPECIMEN = "of another specimen"
@@ -24,8 +24,7 @@ Place = tuple[int, int]
 @lru_cache(maxsize=8)
 def _signs_of_specimens(words: Words) -> Regexes:
     def listed(name: str) -> str:
-        phrases = sorted(map(fold, words.get(f"specimens.{name}", ())))
-        return any_phrase(phrases) if phrases else "(?!)"
+        return words.regex(f"specimens.{name}")
 
     other = rf"(?<!{LETTER})(?!{listed('pseudo')}){listed('others')}"
     verdict = rf" ?(?:\w+ )?{listed('verdicts')}(?:[,;]| and | y )"
@@ -67,11 +66,11 @@ class Specimens:
         ]
         above = self._over_the_list(start) or self._in_sentence_before(start, end)
         for mention in mentions:
-            opened = bisect_right(reports, (mention.written.first, 0))
-            report = reports[opened - 1] if opened else above
-            if self._signs["blood"].search(mention.name.phrase) and not self._in_name(mention):
-                continue
-            mention.specimen = self._in_name(mention) or self._still_open(report, mention.written.first)
+            mention.specimen = self._in_name(mention)
+            if not mention.specimen and not self._signs["blood"].search(mention.name.phrase):
+                opened = bisect_right(reports, (mention.written.first, 0))
+                report = reports[opened - 1] if opened else above
+                mention.specimen = report if report and self._reaches(report, mention.written.first) else None
 
     def _start_of_clauses(self, start: int) -> int:
         """A report goes on over semicolons."""
@@ -104,10 +103,7 @@ class Specimens:
         after = self._signs["found in"].match(self._folded, written.end)
         return after.span("specimen") if after and named_at[0] >= written.first else None
 
-    def _still_open(self, report: Place | None, at: int) -> Place | None:
-        is_near = report and at - report[1] <= _LONGEST_REPORT
-        return (
-            report
-            if report and is_near and not self._signs["ends"].search(self._folded, report[1], at)
-            else None
+    def _reaches(self, report: Place, at: int) -> bool:
+        return at - report[1] <= _LONGEST_REPORT and not self._signs["ends"].search(
+            self._folded, report[1], at
         )

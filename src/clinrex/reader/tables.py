@@ -135,11 +135,13 @@ class Tables:
         if len(self._rows) > _ROWS_KEPT_READ:
             self._rows.clear()
         start = self._folded.rfind("\n", max(at - _LONGEST_ROW, 0), at) + 1
-        if start not in self._rows and at - start <= _LONGEST_ROW:
+        if at - start > _LONGEST_ROW:
+            return None
+        if start not in self._rows:
             end = self._folded.find("\n", start, start + _LONGEST_ROW)
             end = len(self._folded) if end < 0 else end
             self._rows[start] = self._row(start, end) if end - start <= _LONGEST_ROW else None
-        return self._rows.get(start) if at - start <= _LONGEST_ROW else None
+        return self._rows[start]
 
     def _row(self, start: int, end: int, layout: re.Pattern[str] | None = None) -> TableLine:
         line = self._text[start:end].rstrip(" \r|")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, ClassVar
 
+from clinrex.text.phrases import any_phrase
 from clinrex.text.tokens import fold
 
 # Unlike a rule's token, a word keeps its digits, so that the 2 of "O2" is no number.
@@ -61,6 +62,10 @@ class Words(Mapping[str, tuple[str, ...]]):
         if names not in self._keys:
             self._keys[names] = frozenset(phrase_key(fold(p)) for name in names for p in self.get(name, ()))
         return self._keys[names]
+
+    def regex(self, name: str) -> str:
+        """Matches any phrase of a list in folded text. An empty list matches nothing."""
+        return any_phrase(sorted(self.folded(name))) if self.folded(name) else "(?!)"
 
     @cached_property
     def section_kinds(self) -> dict[str, str]:

@@ -20,11 +20,12 @@ from clinrex.text.tokens import LETTER
 
 LOOK_BACK = 50
 """How many characters before a number can belong to it."""
+SIMILAR_SIZE = 5
+"""A number with no name is another result of the one before it only within this factor."""
 
 _AFTER_A_COMPARATOR = "the age of|los|las|el"
 _LIMITS_END_IN = "059"
 """A whole number that is a limit of normal is round, as 40 and 60 are, or just under, as 59 is."""
-_SIMILAR_SIZE = 5
 
 
 def _leading_signs() -> dict[tuple[str, ...], str]:
@@ -121,6 +122,6 @@ def _is_a_step(folded: str, first: int) -> bool:
         return True
     one, other = (each.replace(",", ".") for each in step.group("one", "other"))
     smaller, larger = sorted((float(one), float(other)))
-    if ("." in one) != ("." in other) or larger > _SIMILAR_SIZE * smaller:
+    if ("." in one) != ("." in other) or larger > SIMILAR_SIZE * smaller:
         return False
     return "." in one or (len(one) > 1 and other[-1] not in _LIMITS_END_IN)
