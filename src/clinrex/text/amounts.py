@@ -22,12 +22,12 @@ from clinrex.text.tokens import LETTER, fold
 from clinrex.text.unit_table import WORDLIKE_SPELLINGS
 from clinrex.text.units import unit_of, unit_regex
 
-YEARS_AND_SEX = r" ?y(?:rs?)? ?(?:[mf]|male|female|man|woman)\b"
+YEARS_AND_SEX = r" ?y(?:rs?)? ?(?:[mf]|male|female|man|woman)\b(?![/.-]\w)"
 AGE_AND_SEX = re.compile(
     r"(?:[1-8]\d|9[0-3]) ?[MF],? (?:with|w/|p/w|who|present|admitted|hx|h/o|s/p|PMH)"
     rf"|\d{{1,3}}+(?i:{YEARS_AND_SEX})"
 )
-"""As in `62F with chest pain`, where the letter is no unit, and `45 y F`."""
+"""As in `62F with chest pain`, where the letter is no unit, and `45 y F`, but not `1 yr F/U`."""
 
 _DOUBTFUL_WORDS = frozenset(map(fold, DOUBTFUL_NUMBER_WORDS))
 _SIGN_ENDINGS = ("-", "+", "- ", "+ ", "minus ", "menos ")

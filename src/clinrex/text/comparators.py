@@ -124,4 +124,4 @@ def _is_a_step(folded: str, first: int) -> bool:
     smaller, larger = sorted((float(one), float(other)))
     if ("." in one) != ("." in other) or larger > SIMILAR_SIZE * smaller:
         return False
-    return "." in one or (len(one) > 1 and other[-1] not in _LIMITS_END_IN)
+    return float(other) % 1 > 0 if "." in one else len(one) > 1 and other[-1] not in _LIMITS_END_IN
