@@ -20,6 +20,7 @@ GLUCOSE = clinrex.define("glucose", keywords="glucose,glucosa", unit="mg/dL")
         ("Spinal tap (3/4/21) showed protein 90 and glucose 33.", []),
         ("Thoracentesis on 3/4 revealed a glucose of 52.", []),
         ("The pleural fluid was turbid. Glucose 28, protein 5.1.", []),
+        ("URINE Blood-NEG Nitrite-NEG Protein-30 Glucose-100", []),
         ("Urinalysis was negative. Glucose 97.", [97]),
         ("Urinalysis was negative. Sodium 139, glucose 97, protein 7.", [97]),
         ("Urinalysis was negative, glucose 97.", [97]),

@@ -122,6 +122,9 @@ class Reader:
             text = masked[lead_start - start : mention.written.start - start]
             lead = lead_of(text, previous is not None, self.words)
             lead = self._without_a_flag(lead, lead_start, mention.written.start)
+            if lead.core and lead.core[1] == len(text) and not mention.written.unit:
+                # Digits that are part of a word, as in "test for parvovirus B19", belong to that word alone.
+                lead = lead._replace(name=lead.name._replace(heads=lead.name.heads[:1]))
             mention.take_lead(lead, lead_start)
             run = [mention]
             if mention.kind == MEASUREMENT:

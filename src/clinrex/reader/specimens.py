@@ -29,10 +29,11 @@ def _signs_of_specimens(words: Words) -> Regexes:
     other = rf"(?<!{LETTER})(?!{listed('pseudo')}){listed('others')}"
     verdict = rf" ?(?:\w+ )?{listed('verdicts')}(?:[,;]| and | y )"
     word_or_date = r" [^\s:,;.\d]+|,? \(?\d+[/-]\d+(?:[/-]\d+)?\)?,?"
+    first_result = r" \w+-[<>]?(?:\d|neg\b)"  # As in "URINE Blood-NEG".
     sources = {
         "other": other,
         "perhaps": f"[^a-z]{listed('others')}",  # With a class in front, `re` skips from word to word.
-        "reports": rf"(?:{word_or_date}){{0,5}}?(?: ?:| {listed('reporting')})(?!{verdict})",
+        "reports": rf"(?:{word_or_date}){{0,5}}?(?: ?:| {listed('reporting')})(?!{verdict})|{first_result}",
         "ends": rf"(?<!{LETTER})(?:{listed('blood')}|{listed('ends')})",
         "blood": rf"(?<!{LETTER}){listed('blood')}",
         "typical": rf"(?<!{LETTER}){listed('typical')}",

@@ -9,7 +9,8 @@ UNIT_TABLE = """
 %       | share       | 0.01          | percent, per cent, por ciento, vol %
 proportion | share    | 1             |
 ‰       | share       | 0.001         |
-kg      | mass        | 1000          | kgs, kilo, kilos, kilogram, kilograms, kilogramo, kilogramos, kgr
+kg      | mass        | 1000          | kgs, kilo, kilos, kilogram, kilograms, kilogramme, kilogrammes,
+    kilogramo, kilogramos, kgr
 g       | mass        | 1             | gr, grs, gm, gms, gram, grams, gramme, grammes, gramo, gramos, grammi
 mg      | mass        | 1e-3          | mgs, mgr, milligram, milligrams, miligramo, miligramos
 µg      | mass        | 1e-6          | ug, mcg, microgram, micrograms, microgramos
