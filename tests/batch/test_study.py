@@ -98,7 +98,7 @@ def test_the_workbook_has_the_values_the_checks_and_the_dictionary(clinrex):
     (picked,) = (row for row in book["values"] if row["picked_for"] == "weight")
     assert cells(picked, "text sentence") == ("80 kg", "Weight 80 kg today, BP 128/76.")
     checks = {(row["check"], row["text"]) for row in book["to check"]}
-    conflicts = {("in conflict on one date", text) for text in ("120", "80", "160", "100")}
+    conflicts = {("in conflict", text) for text in ("120", "80", "160", "100")}
     assert checks == {("no unit", "154"), ("implausible", "9000 kg"), *conflicts}
     entries, tag = {tuple(row.values()) for row in book["dictionary"]}, library.load("weight").tag
     assert {("weight", "model", tag), ("study", "clinrex version", library.__version__)} <= entries

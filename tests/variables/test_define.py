@@ -55,6 +55,7 @@ DEFINED = {
         ("stay", "Length of stay was 6 days.", [6]),
         ("gestation", "Gestational age 32 weeks 4 days.", [32.571429]),
         ("gestation", "Born at 38 weeks gestation.", [38]),
+        ("gestation", "Gestational age: 29w3d, by dates.", [29.428571]),
         ("gestation", "Admitted at 30 weeks of gestation after 5 weeks of bleeding.", [30]),
         ("gestation", "Seen at 12 weeks' gestation, then at 20 weeks' gestation.", [12, 20]),
         ("gestation", "Twin, 31 weeks gestation, currently 6 weeks old.", [31]),

@@ -17,7 +17,7 @@ from clinrex.summary.pick import row_keys
 from clinrex.summary.settle import joined
 from clinrex.summary.wide import WideTable
 
-IMPLAUSIBLE, IN_CONFLICT, WITHOUT_UNIT, UNSURE = "implausible", "in conflict on one date", "no unit", "unsure"
+IMPLAUSIBLE, IN_CONFLICT, WITHOUT_UNIT, UNSURE = "implausible", "in conflict", "no unit", "unsure"
 UNSURE_BELOW = 0.6
 """A confidence."""
 CONFLICT_FROM = 0.02

@@ -69,6 +69,7 @@ def _around() -> Regexes:
         "decade": rf"(?<=[1-9]0|00)'?s{WORD_END}(?P<paired> ?(?:[-/]|to|over) ?\d+0'?s)?",
         "raised decimals": r"'(\d\d?)(?![.,]?\d| ?[\"'])",
         "ordinal": any_phrase(ORDINAL_ENDINGS),
+        "days": r"(?<=(?<![\d.,])\d\d)w(?:ks?)? ?([0-6]) ?d\b",  # As in 36w2d.
         "plus": r"\+(?! ?[-+/\d])",
         "unit": rf"(?:-(?={LETTER})| ?- (?=year)| {{0,3}}+)(?P<unit>{unit_regex().pattern})",
         "wordlike": rf" ?(?P<unit>{any_phrase(WORDLIKE_SPELLINGS)})",
@@ -131,7 +132,7 @@ class Amounts:
         if folded[last + 1 : last + 2].isdigit() and folded[last] == " " and found["digits"]:
             last = self._end_of_groups(first, start, end, leniently) or last
         numeral, decade = read_numeral(folded[first:last]), 0
-        is_bound, ordinal = False, None
+        is_bound, ordinal, days = False, None, None
         if folded[last : last + 1] not in " ,;)":  # Most numbers have nothing more of their own.
             if folded[last] == "'" and (decimals := self._raised_decimals(first, last, end)):
                 numeral = Numeral(Decimal(f"{folded[first:last]}.{decimals[1]}"), "digits")
@@ -140,8 +141,13 @@ class Amounts:
                 last = folded.index("s", last) + 1
             elif around["plus"].match(folded, last):
                 is_bound, last = last < end, min(last + 1, end)
-            ordinal = around["ordinal"].match(folded, last, end)
+            ordinal, days = (
+                around["ordinal"].match(folded, last, end),
+                around["days"].match(folded, last, end),
+            )
         unit, unit_end = (None, ordinal.end()) if ordinal else self._unit(first, last, end, leniently)
+        if days and numeral.number:
+            numeral, unit, unit_end = read_numeral(f"{folded[first:last]}+{days[1]}"), "wk", days.end()
         if unit and numeral.number and (half := around["half"].match(folded, unit_end, end)):
             numeral, unit_end = numeral._replace(number=numeral.number + Decimal("0.5")), half.end()
         if not unit and not self._stands_alone(found, leniently):
