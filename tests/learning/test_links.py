@@ -272,6 +272,14 @@ def test_link_rules_are_edited_and_the_edits_outlive_training(model, tmp_path):
         model.edit(remove=fired[0])
 
 
+def test_edits_of_a_link_that_is_not_learned_again_are_reported(model, caplog):
+    unlinked = replace(model, links=())
+    keep_edits(model, unlinked)
+    assert not caplog.text
+    keep_edits(model.edit(off=model.links[0].rules[0].id), unlinked)
+    assert "no link from dose to drug" in caplog.text
+
+
 def test_links_go_to_label_studio_and_come_back(model, tmp_path):
     clinrex.apply(
         [Note("Continue aspirin 81 mg.", "n1")], model, tmp_path / "tasks.json", output_format="label-studio"

@@ -61,6 +61,19 @@ def test_more_labels_teach_it_a_site_s_wording():
     assert labels_of(adapted, notes) == ["former", "current", "never"]
 
 
+def test_a_classifier_starts_from_a_model_its_file_or_its_name(tmp_path):
+    card = clinrex.load("smoking")
+    card.save(path := tmp_path / "smoking.json")
+    first, *others = (
+        Classifier(start=start).fit(list(CASES), list(CASES.values())).model_
+        for start in (card, path, "smoking")
+    )
+    assert others == [first, first]
+    assert first.keywords == card.keywords
+    with pytest.raises(clinrex.InputError, match="must be a trained classifier"):
+        Classifier(start="lvef").fit(list(CASES), list(CASES.values()))
+
+
 def test_a_declaration_whose_default_is_no_class_is_refused(tmp_path):
     (tmp_path / "v.toml").write_text(
         'keywords = "x"\notherwise = { class = "c" }\n[classes.a]\n[classes.b]', encoding="utf-8"

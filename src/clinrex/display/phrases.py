@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from clinrex.display.language import ENGLISH, glossary, is_a_list
+from clinrex.rules.bounds import MINUS, PLUS
 from clinrex.rules.pattern import (
     LINE_BREAK,
     NO_SPACE,
@@ -26,7 +27,6 @@ from clinrex.rules.pattern import (
     options_of,
     reach,
 )
-from clinrex.rules.ranges import MINUS, PLUS
 from clinrex.rules.readable import plain
 from clinrex.rules.terms import IN_WORDS
 

@@ -25,6 +25,7 @@ from clinrex.matching.parts import parts
 from clinrex.matching.windows import documents_of, in_windows
 from clinrex.models.classifier import ClassifierModel
 from clinrex.models.model import as_notes
+from clinrex.models.store import starting_from
 from clinrex.reader.vocabulary import Words
 from clinrex.reader.word_files import words_with
 from clinrex.text.keywords import DEFAULT_WINDOW, as_keywords
@@ -47,14 +48,14 @@ ENOUGH_WITHOUT_KEYWORD = 10
 """So many training groups must lack a keyword before a note that lacks one gets a class."""
 MOST_CLASSES = 100
 
-_log = logging.getLogger("clinrex")
+log = logging.getLogger("clinrex")
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
     """Learns to put notes in classes. A scikit-learn estimator; after `fit`, the trained model is `model_`.
 
-    `reader_words` is a TOML file of a site's own headings and cues. `start` is a model to start from, such as
-    `clinrex.load("smoking")`: it stays as it is until held-out notes show that the labels improve on it.
+    `reader_words` is a TOML file of a site's own headings and cues. `start` is a model to start from, its
+    file, or a name such as `"smoking"`. It is kept unless the labels do better on held-out notes.
 
     >>> texts = [f"{who} {did}" for who in ("He", "She", "Pt", "Ann") for did in ("smokes", "never smoked")]
     >>> classifier = Classifier().fit(texts, ["smoker", "never"] * 4)
@@ -73,7 +74,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         min_confidence: float = 0.0,
         encoder: str | None = None,
         reader_words: str | os.PathLike[str] | Words | None = None,
-        start: ClassifierModel | None = None,
+        start: ClassifierModel | str | os.PathLike[str] | None = None,
         monte_carlo: bool = False,
     ) -> None:
         self.keywords = keywords
@@ -93,9 +94,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Learn from texts, their classes and their patients, or from `Example`s, which hold all three."""
         check_options("classifier", self.get_params(deep=False))
         examples, labels = _labelled(X, y, groups)
-        keywords = as_keywords(self.keywords) or (self.start.keywords if self.start else ())
+        start = starting_from(self.start, ClassifierModel)
+        keywords = as_keywords(self.keywords) or (start.keywords if start else ())
         classes, numbers = _numbered(labels)
-        if card := self._fitting_card(classes):
+        if card := _fitting(start, classes) if start and self.method == "scorecard" else None:
             positions = [list(map(_key, card.classes)).index(_key(each)) for each in classes]
             classes, numbers = np.array(card.classes), np.take(positions, numbers)
         names = tuple(str(name_of(each)) for each in classes)
@@ -106,13 +108,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 f"and not two classes among them. Check the {'keywords' if keywords else 'text column'}."
             )
         kept = [examples[at] for at in np.flatnonzero(read)]
-        notes = ClassExamples.of(kept, keywords, self.window, self.min_support, names, numbers[read], card)
+        more = {
+            "classes": names,
+            "labels": numbers[read],
+            "card": card,
+            "words": words_with(self.reader_words),
+        }
+        notes = ClassExamples.of(kept, keywords, self.window, self.min_support, **more)
         # Groups keep the order that they have among all the notes, read or not.
-        notes = replace(
-            notes, groups=np.unique(groups[read], return_inverse=True)[1], words=words_with(self.reader_words)
-        )
+        notes = replace(notes, groups=np.unique(groups[read], return_inverse=True)[1])
         no_keyword = _shares(numbers[~read], groups[~read], len(names)) if keywords else None
-        _warn(notes, len(examples), no_keyword)
+        _warn_of_unread(notes, len(examples), no_keyword)
         _warn_of_rare_classes(notes, numbers, groups)
         no_keyword = no_keyword or (card.no_keyword if card else None)
         base = self._train_base(notes)
@@ -183,17 +189,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.model_
 
-    def _fitting_card(self, classes: Array) -> ClassifierModel | None:
-        if self.start is None or self.method != "scorecard":
-            return None
-        if set(map(_key, classes)) <= set(map(_key, self.start.classes)):
-            return self.start
-        _log.warning(
-            f"the labels have classes that {self.start.name} lacks, so its rules go unused. To adapt them, "
-            f"label with: {', '.join(self.start.classes)}."
-        )
-        return None
-
     def _train_base(self, notes: ClassExamples) -> TrainedBase | None:
         if self.base in (None, "none"):
             return None
@@ -202,6 +197,16 @@ class Classifier(ClassifierMixin, BaseEstimator):
         train = import_module(f"clinrex.learning.bases.{_BASE_MODULES[self.base]}").train
         trained = train(notes, self.encoder, bool(self.monte_carlo)) if self.base == "bert" else train(notes)
         return trained._replace(on_trial=self.base == "auto")
+
+
+def _fitting(start: ClassifierModel, classes: Array) -> ClassifierModel | None:
+    if set(map(_key, classes)) <= set(map(_key, start.classes)):
+        return start
+    log.warning(
+        f"the labels have classes that {start.name} lacks, so its rules go unused. To adapt them, "
+        f"label with: {', '.join(start.classes)}."
+    )
+    return None
 
 
 def _labelled(X: Any, y: Any, groups: Any) -> tuple[list[Example], list[Any]]:
@@ -264,14 +269,14 @@ def _shares(labels: Array, groups: Array, classes: int) -> tuple[float, ...] | N
     return tuple((counts / counts.sum()).round(4).tolist())
 
 
-def _warn(notes: ClassExamples, given: int, no_keyword: tuple[float, ...] | None) -> None:
+def _warn_of_unread(notes: ClassExamples, given: int, no_keyword: tuple[float, ...] | None) -> None:
     if (unread := given - len(notes.labels)) and no_keyword is None:
         lack, advice = ("keyword", " Add a keyword.") if notes.keywords else ("text", "")
-        _log.warning(
+        log.warning(
             f"{unread} of the {given} notes have no {lack}, so nothing was learned from them.{advice}"
         )
     elif no_keyword and notes.keywords and (lost := 1 - max(no_keyword)):
-        _log.warning(
+        log.warning(
             f"{unread} of the {given} notes have no keyword, and {lost:.1%} of those are not of their usual "
             f"class, {notes.classes[np.argmax(no_keyword)]}. Add a keyword; `clinrex check` lists them."
         )
@@ -281,7 +286,7 @@ def _warn_of_rare_classes(notes: ClassExamples, numbers: Array, groups: Array) -
     """Counted over all the notes, read or not: the file names every class."""
     counts = support(numbers, groups, len(notes.classes))
     for at in np.flatnonzero(counts < max(notes.min_support, 2)) if notes.card is None else ():
-        _log.warning(
+        log.warning(
             f"class {notes.classes[at]} has notes from only {counts[at]} patient(s) or distinct text(s), too "
             "few to learn it well, and the model file will hold its name. Label more of them, and check that "
             "the name identifies no one."

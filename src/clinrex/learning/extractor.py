@@ -14,8 +14,8 @@ from clinrex.data.labels import label_key
 from clinrex.errors import InputError
 from clinrex.garbage import OBJECTS_IN_TRAINING, collected_seldom
 from clinrex.learning.calibration import calibrate, confidence_for
-from clinrex.learning.link_card import with_links
-from clinrex.learning.link_labels import link_tasks
+from clinrex.learning.links.learner import with_links
+from clinrex.learning.links.tasks import link_tasks
 from clinrex.learning.options import check_options
 from clinrex.learning.privacy import DEFAULT_MIN_SUPPORT, privacy_of
 from clinrex.learning.training_set import LearnedExtractor, ValueExamples
@@ -23,7 +23,7 @@ from clinrex.learning.typed_values import located, with_spans
 from clinrex.learning.value_labels import are_exclusive, asked_about, in_reach, with_label, without_overlaps
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.scaling import Limits, rescaled
-from clinrex.models.store import load
+from clinrex.models.store import starting_from
 from clinrex.progress import progress
 from clinrex.reader.vocabulary import Words
 from clinrex.reader.word_files import words_with
@@ -37,6 +37,8 @@ from clinrex.text.values import meaning, sizes_of
 
 if TYPE_CHECKING:
     from clinrex.display.explanation import Explanation
+
+_TYPED_LABEL = "value"
 
 log = logging.getLogger("clinrex")
 
@@ -93,21 +95,18 @@ class Extractor:
         """
         vars(self).pop("model_", None)
         check_options("extractor", self.get_params())
-        start = self._start()
+        start = starting_from(self.start, ExtractorModel)
         keywords = as_keywords(self.keywords) or (start.keywords if start else ())
         window, floor = int(self.window), int(self.min_support)
         examples = with_label(as_examples(examples), self.label)
-        named = {span.label for each in examples for span in each.spans} | {
-            self.label or "value" for each in examples if each.typed
-        }
-        earlier = _counterparts(start, sorted(named))
-        scales = {label: self._scale(earlier.get(label)) for label in sorted(named)}
-        if any(each.typed for each in examples):
-            typed = self.label or "value"
-            examples = with_spans(examples, typed, keywords, window, scales[typed])
+        typed = {self.label or _TYPED_LABEL for each in examples if each.typed}
+        named = sorted({span.label for each in examples for span in each.spans} | typed)
+        earlier = _counterparts(start, named)
+        scales = {label: self._scale(earlier.get(label)) for label in named}
+        for label in typed:
+            examples = with_spans(examples, label, keywords, window, scales[label])
         examples = without_overlaps(examples)
-        training = ValueExamples.of(examples, keywords, window, floor)
-        training = replace(training, words=words_with(self.reader_words))
+        training = ValueExamples.of(examples, keywords, window, floor, words=words_with(self.reader_words))
         links = link_tasks(examples, bool(keywords))
         names = {task.owner for task in links if task.names}
         learned = {
@@ -116,6 +115,7 @@ class Extractor:
         }
         written = _written(examples)
         rules = [rule for each in learned.values() for rule in each.rules]
+        uses_the_reader = self.method == "scorecard" or set(scales.values()) != {Scale()}
         model = ExtractorModel(
             method=self.method,
             rules=tuple(replace(rule, id=number) for number, rule in enumerate(rules, 1)),
@@ -129,9 +129,7 @@ class Extractor:
             ),
             candidates={label: each.candidates for label, each in learned.items() if each.candidates},
             built_in=max((each.built_in for each in learned.values()), key=len),
-            reader_words=training.words
-            if self.method == "scorecard" or set(scales.values()) != {Scale()}
-            else None,
+            reader_words=training.words if uses_the_reader else None,
             exclusive=are_exclusive(examples),
         )
         self.model_ = with_links(model, training, links)
@@ -140,8 +138,9 @@ class Extractor:
     def usable(self, examples: Any) -> list[Example]:
         """The examples to train and score on: with this label's spans, and no typed value that is absent."""
         check_options("extractor", self.get_params())
-        label = self.label or "value"
-        scale = self._scale(_counterparts(self._start(), [label]).get(label))
+        label = self.label or _TYPED_LABEL
+        start = starting_from(self.start, ExtractorModel)
+        scale = self._scale(_counterparts(start, [label]).get(label))
         return [each for each, _ in located(with_label(as_examples(examples), self.label), scale)]
 
     def extract(self, text: str) -> list[Value]:
@@ -191,12 +190,6 @@ class Extractor:
             "tiers": 1 if self.tiers == 1 else None,
         }
         return {name: given for name, given in settings.items() if given}
-
-    def _start(self) -> ExtractorModel | None:
-        start = load(self.start) if isinstance(self.start, str | os.PathLike) else self.start
-        if not isinstance(start, ExtractorModel | None):
-            raise InputError("`start` must be an extractor's model, its file, or the name of a variable.")
-        return start
 
     def _scale(self, earlier: LabelSettings | None) -> Scale:
         return rescaled(earlier.scale if earlier else Scale(), self.unit, self.range, self.site_unit)

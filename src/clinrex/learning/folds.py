@@ -20,6 +20,6 @@ def deal_folds(groups: Array, count: int, strata: Array | None = None, seed: int
     filled = np.zeros((count, sizes.shape[1]))
     fold_of = np.zeros(len(sizes), np.intp)
     for group in shuffled[np.argsort(-shares[shuffled].max(axis=1), kind="stable")]:
-        fold_of[group] = np.argmin(filled @ (shares[group] / shares[group].sum() + 1e-3))
+        fold_of[group] = np.argmin((filled * (shares[group] / shares[group].sum() + 1e-3)).sum(axis=1))
         filled[fold_of[group]] += shares[group]
     return fold_of[groups]

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from clinrex.arrays import Array
+from clinrex.learning.rounding import snapped
 from clinrex.learning.solver import Penalty, SoftmaxGroups, fit, indicator
 from clinrex.runtime.choose import POINTS_PER_LOGIT
 
@@ -17,6 +18,7 @@ _LONGEST = 12
 """The most words in one rule."""
 _LEAST_GAIN = 0.02
 """A rule that lowers the loss by less is joined or dropped even where there is room for it."""
+_SHARE_LEFT_AT_A_REFIT = 0.45
 
 
 @dataclass(frozen=True)
@@ -28,9 +30,15 @@ class Merged:
     fires: csr_array
     penalty: Penalty
 
+    def frames(self, of_conditions: Array) -> Array:
+        return of_conditions[[members[0] for members in self.members]]
+
+    def lengths(self, of_conditions: Array) -> Array:
+        return np.array([of_conditions[members].sum() for members in self.members])
+
     def fires_in(self, fires: csr_array) -> csr_array:
         """Where the rules fire on other rows, given where the conditions do."""
-        return _either(fires, _joining(self.members, fires.shape[1]))
+        return _either(fires, joining_of(self.members, fires.shape[1]))
 
 
 def apart(fires: csr_array, weights: Array, penalty: Penalty) -> Merged:
@@ -45,21 +53,22 @@ def reduce(
     weights: Array,
     frames: Array,
     most: int,
-    lengths: Array | None = None,
+    lengths: Array,
 ) -> Merged:
     """Join and drop conditions, cheapest first and refitting as it goes, until at most `most` rules are left.
 
     Only conditions with the same frame are joined. Those with a negative frame, such as a bias, are kept
-    as they are and not counted. `lengths` are the conditions' sizes in words, if not 1.
+    as they are and not counted. `lengths` are the conditions' sizes in words.
     """
-    lengths = np.ones(len(weights), np.intp) if lengths is None else lengths
     merged = apart(fires, weights, penalty)
     while True:
-        frame_of = frames[[members[0] for members in merged.members]]
-        count = int((frame_of >= 0).sum())
-        target = int(count * 0.45) if count * 0.45 > most else most
-        stiffness = softmax.curvature(merged.fires @ merged.weights, merged.fires) + merged.penalty.ridge
-        sizes = [int(lengths[members].sum()) for members in merged.members]
+        frame_of = merged.frames(frames)
+        target = max(int((frame_of >= 0).sum() * _SHARE_LEFT_AT_A_REFIT), most)
+        curvature = softmax.curvature(merged.fires @ merged.weights, merged.fires)
+        stiffness, sizes = (
+            curvature + snapped(merged.penalty.ridge),
+            merged.lengths(lengths).astype(int).tolist(),
+        )
         merged = refit(merged, _join(merged.weights, stiffness, frame_of, sizes, target), stiffness, softmax)
         if target == most:
             return merged
@@ -76,6 +85,12 @@ def needed(fires: csr_array, rules: list[list[int]]) -> list[list[int]]:
             [at for nth, at in enumerate(order) if not any(seen[nth] <= other for other in seen[:nth])]
         )
     return kept
+
+
+def counted(fires: csr_array, right: Array) -> list[tuple[int, int]]:
+    """For each column, how many of the right rows it fires on, and how many of the others."""
+    positives, negatives = ((rows @ fires).astype(int).tolist() for rows in (right, ~right))
+    return list(zip(positives, negatives, strict=True))
 
 
 def whole_points(fires: csr_array, softmax: SoftmaxGroups, penalty: Penalty, weights: Array) -> Array:
@@ -132,7 +147,7 @@ def _join(weights: Array, stiffness: Array, frames: Array, sizes: list[int], tar
 
 def refit(merged: Merged, joined: list[list[int]], stiffness: Array, softmax: SoftmaxGroups) -> Merged:
     """Each of the `joined` lists the old rules that make a new one."""
-    joining = _joining(joined, len(merged.weights))
+    joining = joining_of(joined, len(merged.weights))
     fires = _either(merged.fires, joining)
     # A joined rule pays the penalties of all its conditions, so that it is no surer than they were.
     ridge = merged.penalty.ridge @ joining
@@ -142,7 +157,8 @@ def refit(merged: Merged, joined: list[list[int]], stiffness: Array, softmax: So
     return Merged(members, fit((fires,), softmax, penalty, start, steps=30), fires, penalty)
 
 
-def _joining(clusters: list[list[int]], size: int) -> csr_array:
+def joining_of(clusters: list[list[int]], size: int) -> csr_array:
+    """A row for each of `size` conditions, with a 1 in the column of its cluster."""
     old = np.array([at for cluster in clusters for at in cluster])
     new = np.repeat(np.arange(len(clusters)), [len(cluster) for cluster in clusters])
     return indicator(old, new, (size, len(clusters)))

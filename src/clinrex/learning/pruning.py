@@ -12,6 +12,7 @@ import numpy as np
 
 from clinrex.arrays import Array
 from clinrex.learning.merge import Merged, refit
+from clinrex.learning.rounding import snapped
 from clinrex.learning.solver import SoftmaxGroups, fit
 
 _MOST_WORDS = 6
@@ -21,8 +22,6 @@ _FREE_JOIN = 0.3
 _TWINS = 0.95
 """The correlation above which two rules say the same."""
 _SHARE_BEFORE_A_REFIT = 0.4
-_DECIMALS = 6
-"""Costs that agree this far are equal, and the later rule then goes."""
 
 
 def pruned(
@@ -40,8 +39,7 @@ def pruned(
     hessian, spread = _curvatures(merged, softmax)
     for most in sizes:
         while True:
-            frame_of = frames[[members[0] for members in merged.members]]
-            words = np.array([lengths[members].sum() for members in merged.members])
+            frame_of, words = merged.frames(frames), merged.lengths(lengths)
             clusters = _cheapest_cuts(merged.weights, spread, frame_of, words, max(most, 0), least_gain)
             if len(clusters) == len(merged.members):
                 break
@@ -82,18 +80,19 @@ def _cheapest_cuts(
     """The rules that are left after some cuts, each as the old rules that it joins.
 
     `spread` is the inverse Hessian. Each cut is a constraint, which moves the other weights and narrows it.
+    Of two rules that cost the same to drop, the later goes.
     """
     clusters, left = {at: [at] for at in range(len(weights))}, frames >= 0
     one, other = np.nonzero(np.triu((frames[:, None] == frames) & left, 1))
     for _ in range(1 + int(_SHARE_BEFORE_A_REFIT * left.sum()) if left.any() else 0):
         own = np.diag(spread)
-        drops = np.where(left, weights**2 / np.maximum(2 * own, 1e-12), np.inf).round(_DECIMALS)
+        drops = np.where(left, snapped(weights**2 / np.maximum(2 * own, 1e-12)), np.inf)
         apart = 2 * (own[one] + own[other] - 2 * spread[one, other])
         may_join = left[one] & left[other] & (sizes[one] + sizes[other] <= _MOST_WORDS)
         may_join &= weights[one] * weights[other] > 0
         costs = (weights[one] - weights[other]) ** 2 / np.maximum(apart, 1e-12)
-        joins = np.append(np.where(may_join, costs, np.inf), np.inf)
-        drop, join = len(drops) - 1 - int(np.argmin(drops[::-1])), int(np.argmin(joins.round(_DECIMALS)))
+        joins = np.append(np.where(may_join, snapped(costs), np.inf), np.inf)
+        drop, join = len(drops) - 1 - int(np.argmin(drops[::-1])), int(np.argmin(joins))
         has_room = left.sum() <= most
         if drops[drop] < least_gain or (not has_room and drops[drop] <= joins[join]):
             gone, gap, along, variance = drop, weights[drop], spread[drop], own[drop]

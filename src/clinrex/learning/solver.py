@@ -9,6 +9,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from clinrex.arrays import Array
+from clinrex.learning.rounding import snapped
 
 _TOLERANCE = 3e-3
 """Fitting stops when three steps gain less than this share of the loss."""
@@ -54,7 +55,7 @@ class SoftmaxGroups:
         """How sharply the loss rises along each column of a matrix of ones and zeros."""
         shares = self.chances(scores) @ fires
         shares.data *= 1 - shares.data
-        return shares.T @ self.weights
+        return snapped(shares.T @ self.weights)
 
     def hessian(self, scores: Array, fires: csr_array) -> Array:
         """The same along each pair of columns."""
@@ -115,7 +116,9 @@ def fit(
     for factor in transposed:
         often = factor @ often
     scale = 1 / (penalty.ridge + 0.02 * np.abs(often))
-    return _minimise(objective, penalty.lasso, penalty.prior if start is None else start, scale, steps)
+    return snapped(
+        _minimise(objective, penalty.lasso, penalty.prior if start is None else start, scale, steps)
+    )
 
 
 def scores_of(factors: tuple[csr_array, ...], weights: Array) -> Array:
@@ -124,9 +127,10 @@ def scores_of(factors: tuple[csr_array, ...], weights: Array) -> Array:
     return weights
 
 
-def indicator(rows: Array, columns: Array, shape: tuple[int, int]) -> csr_array:
+def indicator(rows: Array, columns: Array, shape: tuple[int, int], dtype: type = float) -> csr_array:
     """A matrix with a 1 at each row and column. Its indices have 32 bits, as scikit-learn asks."""
-    return csr_array((np.ones(len(rows)), (rows.astype(np.int32), columns.astype(np.int32))), shape)
+    where = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+    return csr_array((np.ones(len(rows), dtype), where), shape)
 
 
 def dot(one: Array, other: Array) -> float:

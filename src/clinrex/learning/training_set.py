@@ -30,7 +30,7 @@ from clinrex.text.records import Example
 from clinrex.text.tokens import fold
 
 MOST_TOKENS = 500_000
-"""In the windows of one example: about 700 pages. Learners take up to a kilobyte for each."""
+"""In the windows of one example: about 700 pages. Learners take one to five kilobytes for each."""
 FOLDS = 5
 ENOUGH_HELD_OUT = 3000
 """No further fold is held out once so many notes have been."""
@@ -67,13 +67,18 @@ class TrainingSet:
 
     @classmethod
     def of(
-        cls, examples: Sequence[Example], keywords: tuple[str, ...], window: int, min_support: int, *more: Any
+        cls,
+        examples: Sequence[Example],
+        keywords: tuple[str, ...],
+        window: int,
+        min_support: int,
+        **more: Any,
     ) -> Self:
-        """`more` has the fields that a subclass adds."""
+        """`more` has the reader's `words`, and the fields that a subclass adds."""
         documents = documents_of(examples)
         tokens = in_windows(scan([each.own_text for each in documents], Vocabulary()), keywords, window)
         tokens = respelt(tokens, documents, cls.joins_numbers)
-        return cls(examples, documents, keywords, min_support, tokens, groups_of(examples), *more)
+        return cls(examples, documents, keywords, min_support, tokens, groups_of(examples), **more)
 
     def __post_init__(self) -> None:
         sizes = np.bincount(self.tokens.text_of_window(), self.tokens.window_sizes())
@@ -96,6 +101,15 @@ class TrainingSet:
     def allowed(self) -> Array:
         """For each token id, whether the privacy floor lets it into a model."""
         return allowed_words(self.tokens, self.groups, self.keywords, self.min_support)
+
+    @cached_property
+    def is_number(self) -> Array:
+        """For each token id, whether it is a number in digits."""
+        return np.array([word[:1].isdecimal() for word in self.tokens.vocabulary.words])
+
+    @cached_property
+    def is_word(self) -> Array:
+        return np.array([word[:1].isalnum() for word in self.tokens.vocabulary.words]) & ~self.is_number
 
     def reader(self, example: int) -> Reader:
         return reader_of(self.documents[example], self.words)

@@ -105,7 +105,7 @@ def _chances(training: ValueExamples, anchors: Array, values: Array) -> Array:
     It then weighs each occurrence by that, knowing that at least one of each value is meant.
     """
     ids = training.tokens.ids
-    is_number = np.array([word[:1].isdecimal() for word in training.tokens.vocabulary.words])[ids]
+    is_number = training.is_number[ids]
     rivals = np.setdiff1d(np.flatnonzero(is_number | np.isin(ids, ids[anchors])), anchors)
     fires = _surroundings(training.tokens, is_number, np.concatenate((anchors, rivals)))
     rows, zeros = fires.shape[0], np.zeros(fires.shape[1])

@@ -22,8 +22,7 @@ def asked_about(training: ValueExamples, label: str, window: int) -> ValueExampl
     asked = [each for each in training.examples if was_asked(each, label)]
     if len(asked) == len(training.examples):
         return training
-    narrowed = ValueExamples.of(asked, training.keywords, window, training.min_support)
-    return replace(narrowed, words=training.words)
+    return ValueExamples.of(asked, training.keywords, window, training.min_support, words=training.words)
 
 
 def with_label(examples: Sequence[Example], label: str | None) -> list[Example]:

@@ -8,9 +8,9 @@ from clinrex.errors import InputError
 from clinrex.matching.compiling import listed_options
 from clinrex.reader.facts import CONTEXT_FLAGS, TRAITS, UNIT_KINDS, unit_kind
 from clinrex.reader.vocabulary import phrase_key
+from clinrex.rules.bounds import MINUS, PLUS
 from clinrex.rules.branches import parts_of
 from clinrex.rules.pattern import NUMBER, Range, Term, Word, options_of, walk
-from clinrex.rules.ranges import MINUS, PLUS
 from clinrex.rules.readable import readable
 from clinrex.rules.rule import PLACES, Condition, Rule
 from clinrex.rules.ruleset import RuleSet
@@ -87,7 +87,11 @@ def _doubts(condition: Condition, rule: Rule, model: RuleSet) -> Iterator[str]:
             )
     if place == "is" and rule.points < 0 and all(isinstance(each, Range) for each in options):
         yield "'is' tests a value's whole text, so misses one with a unit. 'sized' tests its number."
-    if place == "it is" and model.kind == "extractor" and "uncertain" in listed_options(condition):
+    if (
+        place == "it is"
+        and rule.conditions[0].place != "mentions"
+        and "uncertain" in listed_options(condition)
+    ):
         yield "the reader calls only words uncertain, and never a number."
     first = parts_of(pattern)[0]
     if (
@@ -101,6 +105,5 @@ def _doubts(condition: Condition, rule: Rule, model: RuleSet) -> Iterator[str]:
 
 def _takes_units(rule: Rule, model: RuleSet) -> bool:
     """A rule against a span is also escaped by a longer candidate, where a label has a learned pattern."""
-    labels = model.record().get("labels", ())
-    extents = [each for its in labels if its["label"] == rule.label for each in its.get("extents", ())]
+    extents = model.extents_of(rule.label)
     return any("unit" in each for each in extents) if extents else rule.points < 0 and model.method != "redex"

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from clinrex.errors import InputError, within
 from clinrex.models.edit_checks import check_rule, check_source
 from clinrex.rules.branches import Conditions, branches, parts_of, without
-from clinrex.rules.parser import parse, parse_conditions
+from clinrex.rules.parser import parse, parse_conditions, with_terms
 from clinrex.rules.pattern import Gap, Pattern, Term
-from clinrex.rules.readable import readable, readable_conditions
+from clinrex.rules.readable import readable
 from clinrex.rules.rule import VETO, Rule
 from clinrex.rules.ruleset import RuleSet
 from clinrex.rules.terms import TERMS, keyword_term, term, terms_in
@@ -141,7 +141,10 @@ def keep_edits(old: RuleSet, new: AnyModel) -> AnyModel:
         raise InputError(f"the edits of {old.name}, whose kind is {old.kind}, do not fit a new {new.kind}.")
     for name, each in old.terms.items():
         if name in TERMS and each != term(name):
-            log.warning("the changes to {%s} in %s are not carried over. Make them again.", name, old.name)
+            log.warning(
+                f"{{{name}}} in {old.name} differs from the built-in list, which the new rules were learned "
+                "with. If that change was yours, make it again."
+            )
     new = new.with_other_edits(old)
     kept = [rule for rule in old.rules if rule.is_users or not rule.enabled]
     for rule in kept:
@@ -163,10 +166,7 @@ def keep_edits(old: RuleSet, new: AnyModel) -> AnyModel:
     ]
     # A name such as {keyword} has one meaning in a model: the new one.
     terms = terms_in(pattern for rule in kept for _, pattern in rule.conditions) | _terms(new)
-    kept = [
-        replace(rule, conditions=parse_conditions(readable_conditions(rule.conditions), terms))
-        for rule in kept
-    ]
+    kept = [with_terms(rule, terms) for rule in kept]
     log.info("kept %d edited rule%s of %s", len(kept), "s" * (len(kept) != 1), old.name)
     return _with_rules(new, [replace(rule, id=at) for at, rule in enumerate(learned + kept, 1)])
 

@@ -5,9 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Self
-
-import msgspec
+from typing import TYPE_CHECKING, Any, Self
 
 from clinrex.errors import InputError, within
 from clinrex.matching.compiling import check_facts
@@ -15,69 +13,27 @@ from clinrex.matching.finder import Finder
 from clinrex.matching.parts import BatchPart
 from clinrex.matching.windows import ModelWindows
 from clinrex.models.editing import OWN_POINTS
-from clinrex.models.file_format import Points
-from clinrex.models.link_cards import LinksRecord, check_links, keep_link_edits, split_edits
+from clinrex.models.extractor_record import restored_fields, stored_fields
+from clinrex.models.link_cards import check_links, keep_link_edits, split_edits
 from clinrex.models.model import Model, Results
 from clinrex.models.scaling import Limits, check_scale, implausible_term, rescaled
-from clinrex.rules.parser import parse, parse_conditions
+from clinrex.rules.parser import parse, with_terms
 from clinrex.rules.pattern import Pattern, Term, choice
-from clinrex.rules.readable import readable, readable_conditions
-from clinrex.rules.rule import Rule, numbered_apart
+from clinrex.rules.readable import readable
+from clinrex.rules.rule import Rule
 from clinrex.rules.ruleset import RuleSet
 from clinrex.rules.terms import keyword_term
-from clinrex.runtime.choose import Calibration, Candidate, Chosen, LabelSettings, choose
+from clinrex.runtime.choose import Candidate, Chosen, LabelSettings, choose
 from clinrex.runtime.find import EXTENT_PARTS
 from clinrex.runtime.link import LinkCard, linked_values, slack_of
 from clinrex.runtime.reference import RegexExtractor
 from clinrex.text.document import Document
 from clinrex.text.keywords import Keywords, as_keywords
 from clinrex.text.records import Span, Value
-from clinrex.text.scales import Conversion, Scale
 
 if TYPE_CHECKING:
     from clinrex.display.explanation import Explanation
     from clinrex.display.overview import Overview
-
-_FORMAT_1_FIELDS = ("threshold", "min_confidence", "sizes")
-"""Written even where empty. Later fields are left out where they are."""
-_Weight = Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)]
-
-
-class _CalibrationRecord(msgspec.Struct, forbid_unknown_fields=True):
-    bias: _Weight
-    per_point: _Weight
-    per_lead: _Weight
-    ceiling: Points
-
-
-class _ScaleRecord(msgspec.Struct, forbid_unknown_fields=True):
-    unit: str | None = None
-    low: float | None = None
-    high: float | None = None
-    bare_units: tuple[str, ...] = ()
-    rare_units: tuple[str, ...] = ()
-    site_unit: str | None = None
-    molar_mass: float | None = None
-    valence: int | None = None
-    conversions: tuple[Conversion, ...] = ()
-    usual: tuple[float, float] | None = None
-
-
-class _LabelRecord(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
-    label: str
-    candidates: str | None = None
-    extents: tuple[str, ...] = ()
-    threshold: Points
-    calibration: _CalibrationRecord
-    min_confidence: Annotated[float, msgspec.Meta(ge=0, le=1)]
-    sizes: tuple[Annotated[int, msgspec.Meta(ge=-100, le=100)], ...]
-    scale: _ScaleRecord = msgspec.field(default_factory=_ScaleRecord)
-
-
-class _Record(LinksRecord, forbid_unknown_fields=True, kw_only=True):
-    exclusive: bool
-    labels: Annotated[list[_LabelRecord], msgspec.Meta(min_length=1)]
-    built_in: tuple[tuple[Points, str], ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -190,10 +146,7 @@ class ExtractorModel(Model[list[Value]]):
             terms[name] = (
                 changed if name == changed.name else Term(name, parse(readable(term.pattern), terms))
             )
-        return tuple(
-            replace(rule, conditions=parse_conditions(readable_conditions(rule.conditions), terms))
-            for rule in self.rules
-        )
+        return tuple(with_terms(rule, terms) for rule in self.rules)
 
     def read(self, part: BatchPart) -> dict[int, list[Value]]:
         windows, documents = self.windows(part), part.documents
@@ -221,6 +174,9 @@ class ExtractorModel(Model[list[Value]]):
         if not isinstance(old, ExtractorModel) or not old.links:
             return self
         return replace(self, links=keep_link_edits(old.links, self.links))
+
+    def extents_of(self, label: str) -> tuple[str, ...]:
+        return tuple(extent for card in self.cards if card.label == label for extent in card.extents)
 
     def unread(self) -> list[Value]:
         return []
@@ -268,37 +224,9 @@ class ExtractorModel(Model[list[Value]]):
         return [*self.candidates.values(), *super().patterns(), *built_in]
 
     def record(self) -> dict[str, Any]:
-        labels = []
-        for card in self.cards:
-            fields = card._asdict() | {"calibration": card.calibration._asdict()}
-            fields["scale"] = {
-                name: its for name, its in card.scale._asdict().items() if its not in (None, ())
-            }
-            if card.label in self.candidates:
-                fields["candidates"] = readable(self.candidates[card.label])
-            labels.append({name: cell for name, cell in fields.items() if cell or name in _FORMAT_1_FIELDS})
-        built_in = [(rule.points, readable_conditions(rule.conditions)) for rule in self.built_in]
-        later = {"built_in": built_in} | msgspec.to_builtins(LinksRecord.of(self.links))
-        return {"exclusive": self.exclusive, "labels": labels} | {
-            name: its for name, its in later.items() if its
-        }
+        return stored_fields(self.cards, self.candidates, self.exclusive, self.built_in, self.links)
 
     @classmethod
     def fields_from(cls, record: dict[str, Any], terms: Mapping[str, Term], path: Path) -> dict[str, Any]:
         """The constructor's arguments that `record` stored."""
-        stored = msgspec.convert(record, _Record)
-        cards, candidates = {}, {}
-        for each in stored.labels:
-            fields = msgspec.structs.asdict(each)
-            fields["calibration"] = Calibration(*msgspec.structs.astuple(each.calibration))
-            fields["scale"] = Scale(*msgspec.structs.astuple(each.scale))
-            with within(f"candidates of {each.label}"):
-                if (source := fields.pop("candidates")) is not None:
-                    candidates[each.label] = parse(source, terms)
-            cards[each.label] = LabelSettings(**fields)
-        with within("built_in"):
-            built_in = numbered_apart(
-                (parse_conditions(when, terms), points) for points, when in stored.built_in
-            )
-        fields = {"cards": tuple(cards.values()), "candidates": candidates, "built_in": built_in}
-        return fields | {"exclusive": stored.exclusive, "links": stored.link_cards()}
+        return restored_fields(record, terms)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 
@@ -30,6 +30,17 @@ class RuleRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True,
     enabled: bool = True
     origin: Literal["learned", "defined", "edited", "added"] | None = None
     check: str | None = None
+
+
+def record_of(named_tuple: Any, **types: Any) -> Any:
+    """How a named tuple is stored: by its fields' names, and without those that have their defaults.
+
+    `types` are for fields that have limits, and for fields that only the file has.
+    """
+    hints, defaults = get_type_hints(named_tuple) | types, named_tuple._field_defaults
+    names = dict.fromkeys([*(name for name in types if name not in defaults), *hints])
+    fields = [(name, hints[name], defaults.get(name, msgspec.NODEFAULT)) for name in names]
+    return msgspec.defstruct(named_tuple.__name__, fields, forbid_unknown_fields=True, omit_defaults=True)
 
 
 def dumps(model: RuleSet) -> str:

@@ -1,5 +1,6 @@
 """An extractor's link cards: in its file, checked, and edited."""
 
+import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import count
@@ -9,7 +10,7 @@ import msgspec
 
 from clinrex.errors import InputError
 from clinrex.models.editing import as_list, checked_points
-from clinrex.models.file_format import Count, Points
+from clinrex.models.file_format import Count, Points, record_of
 from clinrex.rules.rule import Rule
 from clinrex.runtime.link import LinkCard, LinkRule
 from clinrex.runtime.link_cues import (
@@ -23,6 +24,8 @@ from clinrex.runtime.link_cues import (
     LinkReach,
 )
 
+log = logging.getLogger("clinrex")
+
 _IDS_APART = 1000
 """Link rules are numbered from a round number, which leaves room for rules that the user adds."""
 _NEAREST_REACH = LinkReach(before=12, after=0, longest=0, across_sentences=True)
@@ -34,17 +37,9 @@ _NEAREST_RULES = (
 """The last leaves `SBP 120 and 130, DBP 70 and 80` unlinked, where the nearest would be the wrong one."""
 
 
-class _LinkRuleRecord(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
-    id: Count
-    label: str
-    owner: str
-    points: Points
-    about: str
-    any_of: tuple[str, ...]
-    positives: Count = 0
-    negatives: Count = 0
-    enabled: bool = True
-    edited: bool = False
+_LinkRuleRecord: Any = record_of(
+    LinkRule, id=Count, label=str, owner=str, points=Points, positives=Count, negatives=Count
+)
 
 
 class _LinkCardRecord(msgspec.Struct, forbid_unknown_fields=True):
@@ -172,6 +167,11 @@ def keep_link_edits(old: Sequence[LinkCard], new: Sequence[LinkCard]) -> tuple[L
         (card.label, card.owner): [rule for rule in card.rules if rule.edited or not rule.enabled]
         for card in old
     }
+    lost = kept.keys() - {(card.label, card.owner) for card in new}
+    for label, owner in sorted(filter(kept.get, lost)):
+        log.warning(
+            f"no link from {label} to {owner} was learned, so its edited rules go too. Label such links."
+        )
     ids = count(min((rule.id for card in new for rule in card.rules), default=first_link_id(())))
 
     def rules_of(card: LinkCard, edits: Iterable[LinkRule]) -> Iterator[LinkRule]:

@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
@@ -32,6 +32,7 @@ from clinrex.variables.declaration import read_declaration
 MOST_BYTES = 100_000_000
 
 TrainedModel = ExtractorModel | ClassifierModel
+OfAKind = TypeVar("OfAKind", ExtractorModel, ClassifierModel)
 _KINDS: dict[str, type[TrainedModel]] = {"extractor": ExtractorModel, "classifier": ClassifierModel}
 _WITH_UNITS = re.compile(
     r"(?P<source>.+?)(?: in (?P<unit>(?:(?! in ).){1,50}?))?(?:,? assuming (?P<site_unit>.{1,50}))?",
@@ -80,6 +81,14 @@ def load(
         if not isinstance(model, ExtractorModel) or not all(card.scale.unit for card in model.cards):
             raise InputError("it has no unit to convert from. `clinrex edit --unit` gives an extractor one.")
         return model.edit(unit=units["unit"], site_unit=units["site_unit"])
+
+
+def starting_from(start: object, kind: type[OfAKind]) -> OfAKind | None:
+    """The model that an estimator's `start` stands for, if it has one."""
+    model = load(start) if isinstance(start, str | os.PathLike) else start
+    if model is None or isinstance(model, kind):
+        return model
+    raise InputError(f"`start` must be a trained {kind.kind}, its file, or the name of a ready-made one.")
 
 
 def _is_a_name(source: str) -> bool:

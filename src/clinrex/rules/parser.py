@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import NoReturn
 
 from clinrex.errors import InputError
+from clinrex.rules.bounds import PLUS, Bounds, bounds_in
 from clinrex.rules.cost import MOST_TOKENS, check_cost
 from clinrex.rules.pattern import (
     KINDS,
@@ -26,8 +28,8 @@ from clinrex.rules.pattern import (
     literal,
     phrase,
 )
-from clinrex.rules.ranges import PLUS, Bounds, bounds_in
-from clinrex.rules.rule import PLACES, Condition
+from clinrex.rules.readable import readable_conditions
+from clinrex.rules.rule import PLACES, Condition, Rule
 from clinrex.rules.terms import IN_WORDS, TERMS, or_in_words, term
 from clinrex.text.tokens import LETTER, fold
 
@@ -63,6 +65,11 @@ def parse_conditions(source: str, terms: Mapping[str, Term] | None = None) -> tu
         conditions += reader.conditions()
     reader.expect_end()
     return tuple(conditions)
+
+
+def with_terms(rule: Rule, terms: Mapping[str, Term]) -> Rule:
+    """The rule, with each name in it standing for one of these terms, or else for the lexicon's."""
+    return replace(rule, conditions=parse_conditions(readable_conditions(rule.conditions), terms))
 
 
 def nearest(typed: str, known: Iterable[str]) -> str:

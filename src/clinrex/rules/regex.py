@@ -7,7 +7,6 @@ so the time is linear in the text.
 import re
 from functools import lru_cache
 
-from clinrex.rules.number_ranges import HAS_A_SIZE, at_least, over
 from clinrex.rules.pattern import (
     LINE_BREAK,
     Choice,
@@ -26,6 +25,7 @@ from clinrex.rules.pattern import (
     options_of,
     single_tokens,
 )
+from clinrex.rules.range_regex import HAS_A_SIZE, at_least, over
 from clinrex.rules.readable import plain
 from clinrex.rules.rule import Condition
 from clinrex.text.tokens import AFTER_A_TOKEN, LETTER, NUMBER, fold

@@ -61,6 +61,10 @@ class RuleSet(ABC):
         """With the edits of an older model that are not in its `rules`."""
         return self
 
+    def extents_of(self, label: str) -> tuple[str, ...]:
+        """How much of a quantity a label's values take in, if they are the reader's quantities."""
+        return ()
+
     def patterns(self) -> list[Pattern]:
         return [pattern for rule in self.rules for _, pattern in rule.conditions]
 

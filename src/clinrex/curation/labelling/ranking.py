@@ -8,12 +8,12 @@ from scipy import sparse
 
 from clinrex.arrays import Array, ranges
 from clinrex.garbage import collected_seldom
-from clinrex.learning.merge import POINTS_PER_LOGIT
 from clinrex.matching.parts import BatchPart
 from clinrex.matching.tokens import Tokens, Vocabulary, scan
 from clinrex.matching.windows import documents_of, keyword_hits
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.store import TrainedModel
+from clinrex.runtime.choose import POINTS_PER_LOGIT
 from clinrex.text.document import Document
 from clinrex.text.records import Example
 

@@ -20,17 +20,18 @@ from clinrex.learning.training_set import ClassExamples
 from clinrex.matching.compiling import hit_facts
 from clinrex.matching.dfa import Automaton
 from clinrex.matching.mentions import Mentions
-from clinrex.reader.facts import ANOTHER_PERSON
+from clinrex.reader.facts import ANOTHER_PERSON, CONTEXT_FLAGS
 from clinrex.reader.kinds import CHANGE, REFERENCE_RANGE
 from clinrex.rules.pattern import Gap, Pattern, asks_for_a_number, choice, literal, phrase
 from clinrex.rules.rule import Condition, Rule
 from clinrex.rules.terms import keyword_term, term
-from clinrex.runtime.hits import JudgedHit
+from clinrex.runtime.hits import HitFacts, JudgedHit
 
 STATES = (ANOTHER_PERSON, "unticked", "hypothetical", "uncertain", "negated", "past")
 """Of a hit in two of these, the first counts: `her father never had it` is about another person."""
-TRAITS = (*STATES, REFERENCE_RANGE, CHANGE)
-_SHOWN = ("negated", "hypothetical", "past", "uncertain", ANOTHER_PERSON, "unticked", *TRAITS[len(STATES) :])
+_KINDS_OF_NUMBER = (REFERENCE_RANGE, CHANGE)
+TRAITS = (*STATES, *_KINDS_OF_NUMBER)
+_SHOWN = ("negated", "hypothetical", "past", "uncertain", ANOTHER_PERSON, "unticked", *_KINDS_OF_NUMBER)
 
 TELLING_COST, STATE_COST, SECTION_COST = 0.2, 0.7, 1.3
 """For the lasso, where a word costs 1: a keyword in a telling state, in another, and in a section."""
@@ -43,6 +44,7 @@ OVERRULED, MOST_FROM_A_PATIENT = 2.0, 1.5
 """In nats of the labels' likelihood. So it takes two patients to overrule a default."""
 OVERRULED_PER_PATIENT = 0.1
 """Of ten patients or so, one is enough."""
+_PATTERNS_AT_ONCE = 32
 
 
 def _bits(*traits: str) -> int:
@@ -51,7 +53,7 @@ def _bits(*traits: str) -> int:
 
 EVERY_STATE = _bits(*STATES)
 _OF_WORDS = _bits(ANOTHER_PERSON, "unticked", "hypothetical", "negated")
-_OF_NUMBERS = _OF_WORDS | _bits(REFERENCE_RANGE, CHANGE)
+_OF_NUMBERS = _OF_WORDS | _bits(*_KINDS_OF_NUMBER)
 
 
 def _state(trait: str) -> Condition:
@@ -92,11 +94,11 @@ class HitContexts:
         """A row for each pattern, with the notes in which a hit passes its guard."""
         self._read([parts for parts in dict.fromkeys(patterns) if parts not in self._hits])
         hits = (self._hits[parts] for parts in patterns)
-        passed = [
-            np.unique(notes[its & guard == 0]) for (notes, its), guard in zip(hits, guards, strict=True)
-        ]
+        passed = [notes[its & guard == 0] for (notes, its), guard in zip(hits, guards, strict=True)]
         rows = np.repeat(np.arange(len(passed)), list(map(len, passed)))
-        return indicator(rows, np.concatenate([rows[:0], *passed]), (len(passed), len(self.notes.labels)))
+        return indicator(
+            rows, np.concatenate([rows[:0], *passed]), (len(passed), len(self.notes.labels))
+        ).sign()
 
     def keyword_rules(self, train: Array) -> Candidates:
         """A keyword as a present fact, in each other state, and in each section.
@@ -189,13 +191,27 @@ class HitContexts:
         by_words = defaultdict(list)
         for parts in patterns:
             by_words[conditions_of(parts)[0].pattern].append((parts, hit_facts(conditions_of(parts))))
+        # Gaps multiply an automaton's states, so it pays to make several small ones.
+        words = list(by_words)
+        for at in range(0, len(words), _PATTERNS_AT_ONCE):
+            self._read_together({each: by_words[each] for each in words[at : at + _PATTERNS_AT_ONCE]})
+
+    def _read_together(self, by_words: dict[Pattern, list[tuple[Parts, HitFacts]]]) -> None:
         asking, tokens = list(by_words.values()), self.notes.tokens
-        found: dict[Parts, set[tuple[int, int]]] = {parts: set() for parts in patterns}
-        for which, first, lengths in Automaton(list(by_words)).matches_in_turn(tokens) if patterns else ():
+        found: dict[Parts, set[tuple[int, int]]] = {parts: set() for each in asking for parts, _ in each}
+        for which, first, lengths in Automaton(list(by_words)).matches_in_turn(tokens):
             for at, note, *span in np.column_stack((which, *tokens.locate(first, first + lengths))).tolist():
-                hit = JudgedHit(self.notes.reader(note), span[0], span[1], asking[at][0][1].of_number)
-                for parts, facts in asking[at]:
-                    # One hit with no context at all passes any guard.
-                    if (note, 0) not in found[parts] and all(hit.holds(*test) for test in facts.tests):
-                        found[parts].add((note, _bits(*filter(hit.has_trait, TRAITS))))
-        self._hits |= {parts: np.array(list(its), np.intp).reshape(-1, 2).T for parts, its in found.items()}
+                # One hit with no context at all passes any guard.
+                if unsettled := [each for each in asking[at] if (note, 0) not in found[each[0]]]:
+                    hit = JudgedHit(self.notes.reader(note), span[0], span[1], unsettled[0][1].of_number)
+                    for parts, facts in unsettled:
+                        if hit.all_hold(facts.tests):
+                            found[parts].add((note, _contexts_of(hit)))
+        self._hits |= {parts: np.array(sorted(its), np.intp).reshape(-1, 2).T for parts, its in found.items()}
+
+
+def _contexts_of(hit: JudgedHit) -> int:
+    traits = (
+        [state for state in STATES if getattr(hit.context, CONTEXT_FLAGS[state])] if hit.context.cues else []
+    )
+    return _bits(*traits, *(filter(hit.has_trait, _KINDS_OF_NUMBER) if hit.mention else ()))

@@ -15,6 +15,7 @@ from scipy.special import gammaln
 from clinrex.arrays import Array
 from clinrex.learning.class_scorecard.number_contexts import NumberContexts
 from clinrex.learning.class_scorecard.phrases import Candidates
+from clinrex.learning.rounding import snapped
 from clinrex.learning.training_set import ClassExamples
 from clinrex.rules.pattern import Range
 
@@ -88,8 +89,8 @@ class _Search:
         self._prior = counts / counts.sum()
         # The two parts of a Dirichlet-multinomial likelihood, over the likelihood under the prior alone.
         sizes, prior = np.arange(len(train) + 1), self._prior[:, None]
-        self._by_class = gammaln(sizes + prior) - gammaln(prior) - sizes * np.log(prior)
-        self._by_size = gammaln(sizes + 1)
+        self._by_class = snapped(gammaln(sizes + prior) - gammaln(prior) - sizes * np.log(prior))
+        self._by_size = snapped(gammaln(sizes + 1))
 
     def scales(self) -> list[_Scale]:
         uncut, once = self._first_cuts()
@@ -130,7 +131,7 @@ class _Search:
         steps = _steps(values, labels)
         bands = self._evidence(labels, steps[:, None], np.maximum(steps, steps[:, None]))
         bands[steps - steps[:, None] < 2] = -inf
-        per_cut = 1 + np.log(len(steps) - 1) / 2
+        per_cut = snapped(1 + np.log(len(steps) - 1) / 2)
         # After each round, `reached` has the best evidence for the rows up to each step, with one more cut.
         reached, came_from, totals = bands[0], [], []
         for _ in range(min(max(len(self._prior) - 1, 2), MOST_CUTS)):
@@ -149,7 +150,7 @@ class _Search:
         counts = np.array(
             [np.bincount(band, minlength=len(self._prior)) for band in np.split(labels, bounds[1:-1])]
         )
-        says = np.log((counts + self._prior) / (counts.sum(axis=1, keepdims=True) + 1) / self._prior)
+        says = snapped(np.log((counts + self._prior) / (counts.sum(axis=1, keepdims=True) + 1) / self._prior))
         gains = says[np.repeat(np.arange(len(counts)), np.diff(bounds)), labels]
         cuts = [roundest(values[at - 1], values[at], self._contexts.common) for at in bounds[1:-1]]
         cost += gains.sum() - max(totals)

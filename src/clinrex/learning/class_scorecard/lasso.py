@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array, vstack
 
 from clinrex.arrays import Array
+from clinrex.learning.rounding import snapped
 from clinrex.learning.solver import Penalty, SoftmaxGroups, fit, indicator
 
 LASSO = 0.4
@@ -61,7 +62,7 @@ class Lasso:
             columns, start = self.columns(pairs), np.append(weights, np.zeros(len(new)))
             weights = fit((columns,), self.softmax, self.penalty(pairs, signs, RIDGE), start)
             slope = (self._fires @ self.softmax.loss(columns @ weights)[1].reshape(-1, classes)).ravel()
-            need = np.abs(slope) / (self._strength * self._costs(every, -np.sign(slope)))
+            need = snapped(np.abs(slope) / (self._strength * self._costs(every, -np.sign(slope))))
             need[pairs] = 0
             used = weights[classes:] * signs > 0
             pairs, weights = pairs[used], np.append(weights[:classes], weights[classes:][used])

@@ -1,13 +1,11 @@
 """Trains the rules. Held-out folds choose how many, what they are worth, and whether to keep the base."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import softmax
 
 from clinrex.arrays import Array
+from clinrex.learning.class_scorecard.blend import fitted_blend
 from clinrex.learning.class_scorecard.contexts import HitContexts
 from clinrex.learning.class_scorecard.cut_points import CutPoints
 from clinrex.learning.class_scorecard.held_out import HeldOut
@@ -15,21 +13,17 @@ from clinrex.learning.class_scorecard.index import PatternIndex, conditions_of
 from clinrex.learning.class_scorecard.number_contexts import NumberContexts
 from clinrex.learning.class_scorecard.phrases import Candidates, phrases
 from clinrex.learning.class_scorecard.points import FittedRules, Weighing
-from clinrex.learning.merge import POINTS_PER_LOGIT
 from clinrex.learning.training_set import ClassExamples, LearnedClassifier, TrainedBase
 from clinrex.models.classifier import BaseTrial, ClassifierModel
 from clinrex.progress import progress
 from clinrex.rules.rule import Rule
+from clinrex.runtime.choose import POINTS_PER_LOGIT
 from clinrex.runtime.decide import LEAST_PROBABILITY, Sum
 
 RULES_PER_CLASS = (15, 11, 8, 6, 5, 4, 3, 2, 1)
 """The sizes of card that are tried."""
 FEW_PER_CLASS, NEARLY_PERFECT = 3, 0.96
 """A card with fewer rules must reach this macro-F1. Otherwise a few notes would choose it by luck."""
-USUAL_TRUST = {"rules alone": [1.0], "rules and base": [0.8, 0.4]}
-TRUST_RIDGE = 10.0
-"""How firmly the blend is held to the usual one, which matters only with few notes."""
-MOST_DOUBT = 0.4
 
 
 def learn(notes: ClassExamples, base: TrainedBase | None, max_rules: int | None) -> LearnedClassifier:
@@ -50,10 +44,8 @@ def learn(notes: ClassExamples, base: TrainedBase | None, max_rules: int | None)
     silent = np.zeros(scores.shape[:2], bool)
     for rest, fold in progress(notes.splits(two_classes=False), "Validating"):
         for at, fitted in enumerate(weighing(rest).at_sizes(sizes)):
-            scores[at, fold], silent[at, fold] = (
-                fitted.scores()[fold],
-                fitted.patterns.fires.sum(axis=0)[fold] == 0,
-            )
+            scores[at, fold] = fitted.scores()[fold]
+            silent[at, fold] = fitted.patterns.fires.sum(axis=0)[fold] == 0
     held_out = HeldOut(notes, ~np.isnan(scores[0, :, 0]))
     size = held_out.smallest(scores)
     if not max_rules and held_out.macro_f1(scores[size]) < NEARLY_PERFECT:
@@ -63,11 +55,11 @@ def learn(notes: ClassExamples, base: TrainedBase | None, max_rules: int | None)
     final = weighing(np.arange(len(notes.labels)))
     *_, fitted = final.at_sizes(sizes[: size + 1])
 
-    blend, trial = _blend(scores[size, ..., None], notes.labels), None
+    blend, trial = fitted_blend(scores[size, ..., None], notes.labels), None
     alone = blend.scores
     if base is not None:
         opinions = np.stack((scores[size], np.log(np.maximum(base.held_out, LEAST_PROBABILITY))), axis=-1)
-        joined = _blend(opinions, notes.labels)
+        joined = fitted_blend(opinions, notes.labels)
         if base.on_trial:
             trial = BaseTrial(*(round(held_out.macro_f1(each), 4) for each in (alone, joined.scores)))
         is_better = held_out.is_better if max_rules else held_out.is_clearly_better
@@ -111,45 +103,6 @@ def _unchanged(
 def _counted(notes: ClassExamples, rule: Rule, fired: Array) -> Rule:
     right = int((notes.labels[fired] == notes.classes.index(rule.label)).sum())
     return replace(rule, positives=right, negatives=len(fired) - right)
-
-
-class _Blend(NamedTuple):
-    """Trust in each set of log odds, a shift for each class, and doubt. `scores` are the held-out notes'.
-
-    Doubt is the share of chance that is spread evenly over the classes, to allow for wrong labels.
-    """
-
-    trust: list[float]
-    shift: Array
-    doubt: float
-    scores: Array
-
-
-def _blend(every: Array, labels: Array) -> _Blend:
-    """What makes held-out chances true. `every` has log odds by note, class and source (rules, base)."""
-    _, classes, count = every.shape
-    usual = np.append(USUAL_TRUST["rules alone" if count == 1 else "rules and base"], np.zeros(classes))
-    judged = ~np.isnan(every).any(axis=(1, 2))
-    opinions, truth = every[judged], np.eye(classes)[labels[judged]]
-
-    def objective(values: Array) -> tuple[float, Array]:
-        weights, doubt = values[:-1], np.exp(values[-1])
-        chances = softmax(opinions @ weights[:count] + weights[count:], axis=1)
-        undoubted = (chances * truth).sum(axis=1)
-        right = (1 - doubt) * undoubted + doubt / classes
-        slope = (chances - truth) * ((1 - doubt) * undoubted / right)[:, None]
-        pull = TRUST_RIDGE * (weights - usual)
-        # The last two terms keep doubt near 5% until notes say otherwise, so that a few cannot end it.
-        loss = pull @ (weights - usual) / 2 - np.log(right).sum() + 10 * doubt - np.log(doubt) / 2
-        by_weight = np.append(np.einsum("nc,nco->o", slope, opinions), slope.sum(axis=0)) + pull
-        return loss, np.append(by_weight, doubt * (((undoubted - 1 / classes) / right).sum() + 10) - 0.5)
-
-    bounds = [(0, 10)] * count + [(None, None)] * classes + [(np.log(1e-4), np.log(MOST_DOUBT))]
-    best = minimize(objective, np.append(usual, -3), jac=True, method="L-BFGS-B", bounds=bounds).x
-    trust, shift = best[:count].round(2), best[count:-1].round(2)
-    return _Blend(
-        trust.tolist(), shift, round(float(np.exp(best[-1])), 4), (every * trust).sum(axis=2) + shift
-    )
 
 
 def _rules(notes: ClassExamples, fitted: FittedRules, trust: float) -> list[Rule]:

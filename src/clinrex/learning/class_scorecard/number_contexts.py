@@ -52,7 +52,7 @@ class NumberContexts:
         notes, ids = index.notes, index.notes.tokens.ids
         words = notes.tokens.vocabulary.words
         spelt = {fold(word): value for word, value in NUMBER_WORDS.items()}
-        in_digits = np.array([word[:1].isdecimal() for word in words])
+        in_digits = notes.is_number
         values = np.array(
             [token_size(word) if word[:1].isdecimal() else spelt.get(word) for word in words], float
         )

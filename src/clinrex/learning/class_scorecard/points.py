@@ -13,10 +13,10 @@ from clinrex.learning.class_scorecard.index import Parts
 from clinrex.learning.class_scorecard.lasso import Lasso, columns_of
 from clinrex.learning.class_scorecard.phrases import Candidates
 from clinrex.learning.class_scorecard.roles import either, frame_of, idea_of
-from clinrex.learning.merge import Merged, apart, needed, reduce
+from clinrex.learning.merge import Merged, apart, joining_of, needed, reduce
 from clinrex.learning.pruning import pruned
-from clinrex.learning.solver import Penalty, fit, indicator
-from clinrex.learning.steadiness import steadiness
+from clinrex.learning.solver import Penalty, fit
+from clinrex.learning.steadiness import steadiness, worthiest
 
 REFIT = 0.2
 """The ridge once patterns are chosen. It is stronger than before, as there is no lasso beside it."""
@@ -136,10 +136,8 @@ class Weighing:
 
     def _first_pick(self) -> _Picked:
         classes, offered = self._classes, self._offered
-        cost, bounds = (
-            np.concatenate([each.cost for each in offered]),
-            np.cumsum([0, *(len(each.cost) for each in offered)]),
-        )
+        cost = np.concatenate([each.cost for each in offered])
+        bounds = np.cumsum([0, *(len(each.cost) for each in offered)])
         lasso, rows, pairs, weights = self._pick(vstack([each.fires for each in offered], "csr"), cost)
         sources = bounds.searchsorted(rows, side="right") - 1
         parts = [
@@ -148,12 +146,8 @@ class Weighing:
         is_a_wording = sources == len(offered) - 1
         if self._is_a_card:
             kept = self._holding_up(parts, is_a_wording, lasso, pairs, weights)
-            parts, rows, pairs, is_a_wording = (
-                [parts[at] for at in kept],
-                rows[kept],
-                pairs[kept],
-                is_a_wording[kept],
-            )
+            parts = [parts[at] for at in kept]
+            rows, pairs, is_a_wording = rows[kept], pairs[kept], is_a_wording[kept]
             weights = np.append(weights[:classes], weights[classes:][kept])
         by_class = np.eye(classes)[pairs % classes] * weights[classes:, None]
         guards = self._contexts.guards(parts, by_class, weights[:classes], self._train, self.telling)
@@ -171,13 +165,13 @@ class Weighing:
     ) -> Array:
         """The rules that other samples of patients would ask for, and that restate no worthier one."""
         classes, columns = self._classes, lasso.columns(pairs)
-        steady = steadiness(lasso.softmax, self._notes.groups[self._train], columns, weights)[classes:]
-        worth = (weights**2 * lasso.softmax.curvature(columns @ weights, columns))[classes:]
-        worthiest_last = [
-            at for at in np.argsort(worth, kind="stable") if steady[at] >= STEADY or not is_a_wording[at]
-        ]
-        kept = {(idea_of(parts[at]), pairs[at] % classes): at for at in worthiest_last}
-        return np.array(sorted(kept.values()), np.intp)
+        patients, scores = self._notes.groups[self._train], columns @ weights
+        steady = steadiness(lasso.softmax, patients, scores, columns, weights)[classes:]
+        worth = (weights**2 * lasso.softmax.curvature(scores, columns))[classes:]
+        worth[(steady < STEADY) & is_a_wording] = -1
+        return np.array(
+            sorted(worthiest(lambda at: (idea_of(parts[at]), pairs[at] % classes), worth)), np.intp
+        )
 
     def _cut(self, picked: _Picked, sizes: Sequence[int]) -> Iterator[FittedRules]:
         classes, (pool, labels, weights, penalty, lasso) = self._classes, picked
@@ -186,9 +180,8 @@ class Weighing:
         numbers = {key: number for number, key in enumerate(keys)}
         # A card keeps the keyword's telling states whatever its size.
         stands = np.isclose(pool.cost, TELLING_COST) & (weights[classes:] > 0) & self._is_a_card
-        frames = np.append(np.full(classes, -1), np.where(stands, -1, [numbers[key] for key in keys])).astype(
-            np.intp
-        )
+        frames = np.array([-1] * classes + [numbers[key] for key in keys])
+        frames[classes:][stands] = -1
         lengths = np.append(np.zeros(classes), pool.lengths)
         if not self._is_a_card:
             yield self._rules(
@@ -209,10 +202,7 @@ class Weighing:
         classes, pool = self._classes, picked.pool
         joined = [[column - classes for column in members] for members in merged.members[classes:]]
         rules = needed(pool.fires[:, self._train], joined)
-        rows = np.repeat(np.arange(len(rules)), list(map(len, rules)))
-        joining = indicator(
-            rows, np.array([at for each in rules for at in each]), (len(rules), len(pool.cost))
-        )
+        joining = joining_of(rules, len(pool.cost)).T.tocsr()
         patterns = Pool(
             [either([pool.parts[at] for at in members]) for members in rules],
             np.sqrt(joining @ pool.cost**2),

@@ -101,10 +101,7 @@ def _cores(training: ValueExamples, inside: Array, value: Array) -> tuple[list[P
         best = int(np.argmax(among**2 / (everywhere + 1)))
         add(training.word(best), np.flatnonzero(ids == best))
     if bare.mean() > 0.1:
-        is_word = np.array(
-            [word[:1].isalnum() and not word[0].isdecimal() for word in training.tokens.vocabulary.words]
-        )
-        add(WORD, np.flatnonzero(is_word[ids]))
+        add(WORD, np.flatnonzero(training.is_word[ids]))
     return options, is_core
 
 

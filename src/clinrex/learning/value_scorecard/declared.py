@@ -13,9 +13,7 @@ from clinrex.learning.value_scorecard.fact_index import FactIndex
 from clinrex.learning.value_scorecard.start import Start, listing
 from clinrex.matching.compiling import fact_tests
 from clinrex.models.extractor import ExtractorModel
-from clinrex.rules.parser import parse_conditions
-from clinrex.rules.pattern import Term, choice, literal
-from clinrex.rules.readable import readable_conditions
+from clinrex.rules.parser import with_terms
 from clinrex.rules.rule import NEVER, Rule
 from clinrex.rules.terms import TERMS
 
@@ -31,16 +29,15 @@ class DeclaredCard(NamedTuple):
 
 def declared_card(model: ExtractorModel, label: str, keywords: tuple[str, ...]) -> DeclaredCard | None:
     """The label's declared rules, if it has any. Keywords that the model lacks become names of it too."""
-    rules = [rule for rule in model.rules if rule.label == label and rule.origin in ("defined", "edited")]
-    if not any(rule.origin == "defined" for rule in rules):
+    if not any(rule.label == label and rule.origin == "defined" for rule in model.rules):
         return None
+    if "keyword" in model.terms and (added := [each for each in keywords if each not in model.keywords]):
+        model = model.edit(add_keywords=added)
     terms = {name: term for name, term in model.terms.items() if name not in TERMS}
-    if "keyword" in terms and (added := [each for each in keywords if each not in model.keywords]):
-        terms["keyword"] = Term("keyword", choice([terms["keyword"].pattern, *map(literal, added)]))
     rules = [
-        Rule(parse_conditions(readable_conditions(rule.conditions), terms), "", rule.points, origin="defined")
-        for rule in rules
-        if rule.enabled
+        Rule(with_terms(rule, terms).conditions, "", rule.points, origin="defined")
+        for rule in model.rules
+        if rule.label == label and rule.enabled and rule.origin in ("defined", "edited")
     ]
     (settings,) = (card for card in model.cards if card.label == label)
     return DeclaredCard(rules, settings.threshold, settings.extents)
@@ -64,15 +61,13 @@ def declared_start(training: ValueExamples, label: str, card: DeclaredCard) -> S
         wrong = (fires & would_be_taken & ~right).sum()
         return patients < _PATIENTS_TO_OVERRULE or patients < _SHARE_TO_OVERRULE * (patients + wrong)
 
-    def vetoes() -> Iterator[tuple[Rule, Array]]:
+    def vetoes() -> Iterator[Rule]:
         for rule in (rule for rule in card.rules if rule.points <= NEVER):
             if [place for place, _ in rule.conditions] == ["it is"]:
                 ((_, traits),) = fact_tests(rule)
-                left = [each for each in traits if stands(facts.allowing(listing("it is", [each], NEVER)))]
-                if left:
-                    narrowed = replace(listing("it is", left, NEVER), origin="defined")
-                    yield narrowed, facts.allowing(narrowed)
-            elif stands(fires := facts.fires([rule])[:, 0]):
-                yield rule, fires
+                if left := [each for each in traits if stands(facts.having("it is", (each,)))]:
+                    yield replace(listing("it is", left, NEVER), origin="defined")
+            elif stands(facts.fires([rule])[:, 0]):
+                yield rule
 
     return Start(candidates, right, facts, list(vetoes()), -card.threshold, weighed, is_declared=True)

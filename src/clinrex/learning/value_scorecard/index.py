@@ -1,13 +1,13 @@
 """The scorecard's training index: every condition worth trying, as a sparse column over the candidates."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import reduce
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from clinrex.arrays import Array, ranges
+from clinrex.arrays import Array, numbered, ranges
 from clinrex.learning.privacy import support
 from clinrex.learning.solver import indicator
 from clinrex.learning.training_set import ValueExamples
@@ -18,6 +18,7 @@ from clinrex.rules.rule import Condition, Place
 from clinrex.rules.terms import term
 
 _LONGEST_SHAPE = 7
+_KEY_BASE = 1_000_003
 _NEAR, _CLEAR = Gap(2), Gap(7, (NUMBER, term("stop")))
 
 
@@ -55,35 +56,19 @@ class ConditionIndex:
         own, start_parts, stop_parts = np.split(
             np.arange(len(groups)), [len(first), len(first) + len(starts)]
         )
-        columns = np.column_stack((own, start_parts[start_of], stop_parts[stop_of]))
-        self.parts = csr_array(
-            (np.ones(columns.size), columns.ravel(), np.arange(len(first) + 1) * 3), (len(first), len(groups))
-        )
+        columns = np.concatenate((own, start_parts[start_of], stop_parts[stop_of]))
+        self.parts = indicator(np.tile(own, 3), columns, (len(first), len(groups)))
 
         self._conditions: list[tuple[Frame, list[int]]] = []
-        rows, fired = [], []
-        for frame, parts, token_tests in chain(
+        templates = chain(
             self._beside("preceded by", starts, start_parts),
             self._beside("followed by", stops, stop_parts),
             self._edges(starts, start_parts, stops, stop_parts),
             self._inside(first, stop),
-        ):
-            seen = np.flatnonzero(np.all(token_tests, axis=0))
-            tests = np.column_stack(token_tests)[seen]
-            key = tests @ 1_000_003 ** np.arange(len(token_tests))
-            distinct, which = np.unique(key, return_inverse=True)
-            # A phrase can tell more than its words do, so it must pass the privacy floor as a whole.
-            least = max(training.min_support * (len(token_tests) > 1), 2)
-            kept = support(which, groups[parts[seen]], len(distinct)) >= least
-            rows.append(parts[seen][kept[which]].astype(np.int32))
-            fired.append((np.cumsum(kept, dtype=np.int32) - 1 + len(self._conditions))[which[kept[which]]])
-            examples = np.zeros(len(distinct), np.intp)
-            examples[which] = np.arange(len(which))
-            self._conditions += [(frame, each) for each in tests[examples[kept]].tolist()]
-        where = np.concatenate(rows), np.concatenate(fired)
-        self.fires = indicator(*where, (len(groups), len(self._conditions)))
-        self.fires.data[:] = 1
-
+        )
+        fired = (self._added(each, groups, training.min_support) for each in templates)
+        where = list(map(np.concatenate, zip(*fired, strict=True)))
+        self.fires = indicator(where[0], where[1], (len(groups), len(self._conditions)), bool)
         self.lengths = np.array([len(tests) - bool(frame.also) for frame, tests in self._conditions], np.intp)
 
     def frame(self, column: int, by_role: bool = False) -> Hashable:
@@ -125,6 +110,28 @@ class ConditionIndex:
             return (Condition(place, pattern),)
         both = Condition(place, pattern), Condition(also, self._views.pattern(also_test))
         return both[::-1] if place == "followed by" else both
+
+    def _added(self, template: _Template, groups: Array, min_support: int) -> tuple[Array, Array]:
+        """Add a template's conditions that enough groups share. Returns each part and column that fires."""
+        frame, parts, token_tests = template
+        seen = np.flatnonzero(reduce(np.logical_and, token_tests))
+        if len(token_tests) == 1:
+            distinct, which = numbered(token_tests[0][seen], self._views.count)
+        else:
+            key = reduce(
+                lambda key, tests: key * _KEY_BASE + tests, (each[seen] for each in token_tests[::-1])
+            )
+            distinct, which = np.unique(key, return_inverse=True)
+        # A phrase can tell more than its words do, so it must pass the privacy floor as a whole.
+        least = max(min_support * (len(token_tests) > 1), 2)
+        kept = support(which, groups[parts[seen]], len(distinct)) >= least
+        columns = np.cumsum(kept, dtype=np.int32) - 1 + len(self._conditions)
+        examples = np.zeros(len(distinct), np.intp)
+        examples[which] = seen
+        tests = np.column_stack([each[examples[kept]] for each in token_tests])
+        self._conditions += [(frame, each) for each in tests.tolist()]
+        fires = kept[which]
+        return parts[seen[fires]].astype(np.int32), columns[which[fires]]
 
     def _beside(self, place: Place, edges: Array, parts: Array) -> Iterator[_Template]:
         """Conditions on what stands before a start, or after an end."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from clinrex.learning.merge import whole_points
+from clinrex.learning.merge import counted, whole_points
 from clinrex.learning.solver import fit
 from clinrex.learning.training_set import LearnedExtractor, ValueExamples
 from clinrex.learning.value_scorecard.declared import DeclaredCard, declared_start
@@ -58,14 +58,11 @@ def _as_printed(problem: Problem, label: str, reduced: Reduced) -> tuple[int, in
     fires = problem.fires_of([Rule(conditions, label, 0) for conditions in printed])
     weights = fit((fires,), softmax, merged.penalty, merged.weights)
     bias, *points = whole_points(fires, softmax, merged.penalty, weights).tolist()
-    positives, negatives = (
-        (rows @ fires)[1:].astype(int).tolist() for rows in (problem.right, ~problem.right)
-    )
-    listed = zip(printed, points, positives, negatives, strict=True)
+    listed = zip(printed, points, counted(fires, problem.right)[1:], strict=True)
     origins = {rule.conditions: rule.origin for rule in problem.given}
     rules = [
         Rule(conditions, label, worth, right, wrong, origin=origins.get(conditions, "learned"))
-        for conditions, worth, right, wrong in listed
+        for conditions, worth, (right, wrong) in listed
         if worth
     ]
     lean = lean_of(problem, reduced._replace(merged=replace(merged, fires=fires, weights=weights)))
@@ -74,12 +71,11 @@ def _as_printed(problem: Problem, label: str, reduced: Reduced) -> tuple[int, in
 
 def _as_declared(problem: Problem, start: Start, label: str) -> tuple[list[Rule], Trial]:
     """The declared rules with their counts, and what they give on the examples, which they have not seen."""
-    fires = (problem.parts @ problem.fires[:, problem.default_columns]).toarray().astype(int)
-    positives, negatives = ((rows @ fires).tolist() for rows in (problem.right, ~problem.right))
+    fires = problem.parts @ problem.fires[:, problem.default_columns]
     rules = [
         replace(rule, label=label, positives=right, negatives=wrong)
-        for rule, right, wrong in zip(start.defaults, positives, negatives, strict=True)
+        for rule, (right, wrong) in zip(start.defaults, counted(fires, problem.right), strict=True)
     ]
-    points = fires @ np.array([rule.points for rule in rules], int) + start.bias
+    points = (fires @ np.array([rule.points for rule in rules], int)).astype(int) + start.bias
     found = np.column_stack((points, points, problem.right))[points >= 0]
     return rules, Trial(found, len(problem.value_first), 0.0)

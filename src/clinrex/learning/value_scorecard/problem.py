@@ -3,16 +3,20 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import block_diag, csr_array, hstack, vstack
+from scipy.sparse import block_array, csr_array, hstack
 
 from clinrex.arrays import Array, ranges
 from clinrex.learning.merge import needed
 from clinrex.learning.solver import SoftmaxGroups, indicator
 from clinrex.learning.training_set import ValueExamples
+from clinrex.learning.value_scorecard.fact_index import FactIndex
 from clinrex.learning.value_scorecard.index import ConditionIndex, either
 from clinrex.learning.value_scorecard.start import Start
+from clinrex.matching.compiling import fact_tests
+from clinrex.reader.facts import asks_for_context
 from clinrex.rules.readable import readable
 from clinrex.rules.rule import Condition, Rule
 from clinrex.runtime.choose import POINTS_PER_LOGIT
@@ -29,45 +33,28 @@ class Problem:
     """
 
     def __init__(self, training: ValueExamples, label: str, start: Start) -> None:
-        self.training, self.candidates, facts = training, start.candidates, start.facts
+        self.training, self.candidates = training, start.candidates
         self.value_first, value_stop = training.values(label)
-        first, stop, right = self.candidates.first, self.candidates.stop, start.right
-        self.vetoes = [
-            replace(rule, positives=int((its & right).sum()), negatives=int((its & ~right).sum()))
-            for rule, its in start.vetoes
-        ]
-        rows = np.flatnonzero(
-            ~np.any([np.zeros(len(first), bool), *(its for _, its in start.vetoes)], axis=0)
-        )
         self.bias, self.built_in, self.is_declared = start.bias, start.built_in, start.is_declared
         self.given = [*start.defaults, *start.offered, *(replace(rule, points=0) for rule in self.built_in)]
         self.default_columns = list(range(1, len(start.defaults) + 1))
-        self.standing_rules = len(self.vetoes) + len(self.default_columns)
-        flags = facts.fires(self.given, rows)
-        built_in = np.zeros(len(rows))
-        for at, rule in enumerate(self.built_in, len(self.given) - len(self.built_in)):
-            built_in += rule.points * flags[:, at]
-        least = np.quantile(np.append(built_in[right[rows]], 0), _ODD_VALUES, method="lower") - _HOPELESS
-        hopeful = right[rows] | (built_in >= least)
-        rows, self.offset = rows[hopeful], built_in[hopeful] / POINTS_PER_LOGIT
-        self._fact_index, self._rows = facts, rows
-        self.first, self.stop, self.right = first[rows], stop[rows], right[rows]
-        given = _with_bias(flags[hopeful])
+        self.standing_rules = len(start.vetoes) + len(self.default_columns)
 
+        left = _left_standing(start)
+        self._fact_index, self._rows, self.right, self.vetoes = left.facts, left.rows, left.right, left.vetoes
+        self.first, self.stop = self._fact_index.first[self._rows], self._fact_index.stop[self._rows]
+        self.offset = _points_of(self.built_in, left.built_in) / POINTS_PER_LOGIT
+        self._given_flags = np.hstack(
+            (self._fact_index.fires([*start.defaults, *start.offered], self._rows), left.built_in)
+        )
+        given = _with_bias(self._given_flags)
         self._words = ConditionIndex(training, self.first, self.stop)
-        self._facts, subject_fires = facts.columns()
-        own = hstack([given, csr_array((len(rows), len(self._facts)))], format="csr")
-        own.resize((self._words.fires.shape[0], own.shape[1]))
-        of_subjects = block_diag(
-            [csr_array((0, given.shape[1])), subject_fires, csr_array((0, self._words.fires.shape[1]))]
-        )
-        self.fires = csr_array(vstack([hstack([own, self._words.fires]), of_subjects]))
-        subjects = indicator(
-            np.arange(len(rows)), facts.subject_of[rows], (len(rows), subject_fires.shape[0])
-        )
+        self._facts, facts = self._fact_index.columns()
+        self.first_learned, self.first_word = given.shape[1], given.shape[1] + facts.shape[1]
+        self.fires = _stacked(given, facts, self._words.fires)
+        rows = np.arange(len(self._rows))
+        subjects = indicator(rows, self._fact_index.subject_of[self._rows], (len(rows), facts.shape[0]))
         self.parts = hstack([self._words.parts, subjects], format="csr")
-        self.fires, self.parts = _compact(self.fires), _compact(self.parts)
-        self.first_learned, self.first_word = given.shape[1], own.shape[1]
 
         self.cores = np.flatnonzero(self.candidates.is_core)
         in_values = ranges(self.value_first, value_stop - self.value_first)
@@ -86,7 +73,15 @@ class Problem:
 
     def fires_of(self, rules: Sequence[Rule]) -> csr_array:
         """Where any rules fire, after a column for the bias."""
-        return _with_bias(self._fact_index.fires(rules, self._rows))
+        known = dict(zip((rule.conditions for rule in self.given), self._given_flags.T, strict=True))
+        new = [rule for rule in rules if rule.conditions not in known]
+        known |= zip(
+            (rule.conditions for rule in new), self._fact_index.fires(new, self._rows).T, strict=True
+        )
+        flags = np.array([known[rule.conditions] for rule in rules], bool).reshape(
+            len(rules), len(self._rows)
+        )
+        return _with_bias(flags.T).astype(float)
 
     def points(self, rows: Array, scores: Array) -> Array:
         """From log odds, with what the built-in rules give."""
@@ -167,14 +162,63 @@ class Problem:
         return SoftmaxGroups(members, truth, weights)
 
 
+class _Standing(NamedTuple):
+    """An index of the hopeful candidates, and its `rows` that none of the `vetoes` rules out.
+
+    For each row, `built_in` says which of those rules fire.
+    """
+
+    facts: FactIndex
+    rows: Array
+    right: Array
+    vetoes: list[Rule]
+    built_in: Array
+
+
+def _left_standing(start: Start) -> _Standing:
+    """Contexts are slow to read, so vetoes on them come last, and count only the candidates that are left."""
+    counted = {}
+
+    def passing(facts: FactIndex, right: Array, on_context: bool) -> Array:
+        vetoes = [rule for rule in start.vetoes if asks_for_context(fact_tests(rule)) == on_context]
+        flags = facts.fires(vetoes)
+        for rule, its in zip(vetoes, flags.T, strict=True):
+            counted[rule] = replace(rule, positives=int(its[right].sum()), negatives=int(its[~right].sum()))
+        return np.flatnonzero(~flags.any(axis=1))
+
+    rows = passing(start.facts, start.right, on_context=False)
+    flags, right = start.facts.fires(start.built_in, rows), start.right[rows]
+    points = _points_of(start.built_in, flags)
+    least = np.quantile(np.append(points[right], 0), _ODD_VALUES, method="lower") - _HOPELESS
+    hopeful = right | (points >= least)
+    facts, flags, right = start.facts.only(rows[hopeful]), flags[hopeful], right[hopeful]
+    rows = passing(facts, right, on_context=True)
+    return _Standing(facts, rows, right[rows], [counted[rule] for rule in start.vetoes], flags[rows])
+
+
+def _points_of(rules: Sequence[Rule], flags: Array) -> Array:
+    return np.einsum("cr,r->c", flags, np.array([rule.points for rule in rules], int))
+
+
 def _with_bias(flags: Array) -> csr_array:
     """After a first column of ones. This is several times as fast as SciPy's own conversion."""
     flags = np.column_stack((np.ones(len(flags), bool), flags))
-    columns = np.flatnonzero(flags) % flags.shape[1]
-    return csr_array((np.ones(len(columns)), columns, np.append(0, flags.sum(axis=1).cumsum())), flags.shape)
+    columns, ends = np.flatnonzero(flags) % flags.shape[1], np.append(0, flags.sum(axis=1).cumsum())
+    return csr_array(
+        (np.ones(len(columns), bool), columns.astype(np.int32), ends.astype(np.int32)), flags.shape
+    )
 
 
-def _compact(matrix: csr_array) -> csr_array:
-    """With indices of 32 bits, which all products then have."""
-    indices, ends = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
-    return csr_array((matrix.data, indices, ends), matrix.shape)
+def _stacked(given: csr_array, facts: csr_array, words: csr_array) -> csr_array:
+    """The words' parts, of which the candidates themselves are the first, and below them the subjects.
+
+    The blocks hold true and false until they are joined, as this is the largest matrix in training.
+    """
+
+    def blank(above: csr_array, beside: csr_array) -> csr_array:
+        return csr_array((beside.shape[0], above.shape[1]), dtype=bool)
+
+    given.resize((words.shape[0], given.shape[1]))
+    blocks = [[given, blank(facts, words), words], [blank(given, facts), facts, blank(words, facts)]]
+    fires = block_array(blocks, format="csr")
+    return csr_array((fires.data.astype(float), fires.indices, fires.indptr), fires.shape)

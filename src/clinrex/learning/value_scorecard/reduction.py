@@ -8,12 +8,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from clinrex.arrays import Array
 from clinrex.learning.merge import Merged, apart, reduce
 from clinrex.learning.pruning import pruned, without_twins
 from clinrex.learning.solver import Penalty, SoftmaxGroups, fit, scores_of
-from clinrex.learning.steadiness import steadiness
+from clinrex.learning.steadiness import steadiness, worthiest
 from clinrex.learning.value_scorecard.problem import Problem
 from clinrex.runtime.choose import POINTS_PER_LOGIT
 
@@ -30,6 +31,7 @@ _DISTILLED_RIDGE = 0.3
 """So they need less holding back, by this factor."""
 _LEAST_WEIGHT = 0.02
 _GUARD = 1.6
+"""Further points against, for a rule that never fired on a value. They grow with the log of the values."""
 _MANY_VALUES = 100
 """The bars for a place on a card rise with the number of values, up to here. Each has its two ends."""
 _CARD_LASSO, _LEAST_GAIN = (0.7, 2.5), (0.0, 0.5)
@@ -50,6 +52,49 @@ class Reduced(NamedTuple):
 def reductions(problem: Problem, examples: Array, sizes: Sequence[int]) -> Iterator[Reduced]:
     """Rules that are fitted to some of the examples, at each of these falling sizes."""
     rows, cores, labels = problem.part(examples)
+    is_a_card = sizes[0] <= LARGEST_CARD
+    many = _weighed(problem, rows, labels, plain_only=is_a_card)
+    softmax, free = many.softmax, [size - problem.standing_rules for size in sizes]
+    if not is_a_card:
+        frames, lengths = problem.frames(many.columns, by_role=False), problem.lengths[many.columns]
+        merged = reduce(many.fires_at(), softmax, many.penalty, many.weights, frames, free[0], lengths)
+        yield Reduced(merged, many.columns, softmax, rows)
+        return
+
+    lasso, steady, least_gain = (
+        float(np.interp(labels.wanted.sum(), (0, _MANY_VALUES), bar))
+        for bar in (_CARD_LASSO, _STEADY, _LEAST_GAIN)
+    )
+    few = _fit_for_a_card(problem, many, labels, cores, lasso, steady)
+    fires, penalty = few.fires_at(), replace(few.penalty, lasso=0 * few.weights)
+    frames, lengths = problem.frames(few.columns, by_role=True), problem.lengths[few.columns]
+    merged = apart(fires, fit((fires,), softmax, penalty, few.weights, steps=15), penalty)
+    merged = without_twins(merged, softmax, frames < 0)
+    for smaller in pruned(merged, softmax, frames, free, lengths, least_gain):
+        yield Reduced(smaller, few.columns, softmax, rows)
+
+
+class _Weighed(NamedTuple):
+    """Some of the problem's columns, and the softened labels that fewer rules are to learn from them."""
+
+    columns: Array
+    parts: csr_array
+    fires: csr_array
+    weights: Array
+    penalty: Penalty
+    softmax: SoftmaxGroups
+
+    def only(self, kept: Array) -> "_Weighed":
+        columns, fires, weights = self.columns[kept], self.fires[:, kept], self.weights[kept]
+        return _Weighed(columns, self.parts, fires, weights, self.penalty.only(kept), self.softmax)
+
+    def fires_at(self, positions: Array | slice = slice(None)) -> csr_array:
+        """Where some of the columns fire. This takes much more room than its two factors do."""
+        return self.parts @ self.fires[:, positions]
+
+
+def _weighed(problem: Problem, rows: Array, labels: SoftmaxGroups, plain_only: bool) -> _Weighed:
+    """Fits every condition, and keeps those that count."""
     parts = problem.parts[rows]
     used = np.flatnonzero(np.bincount(parts.indices))
     factors = parts[:, used], problem.fires[used]
@@ -59,34 +104,30 @@ def reductions(problem: Problem, examples: Array, sizes: Sequence[int]) -> Itera
     softmax = labels.softened(scores_of(factors, weights), _FROM_THE_MANY)
     penalty = replace(penalty, ridge=penalty.ridge * np.where(penalty.lasso, _DISTILLED_RIDGE, 1))
     columns = np.flatnonzero((np.abs(weights) > _LEAST_WEIGHT) | (penalty.lasso == 0))
-    is_a_card = sizes[0] <= LARGEST_CARD
-    if is_a_card:
+    if plain_only:
         columns = columns[list(map(problem.is_plain, columns.tolist()))]
-    fires, weights, penalty = factors[0] @ factors[1][:, columns], weights[columns], penalty.only(columns)
-    if not is_a_card:
-        frames, most = problem.frames(columns, by_role=False), sizes[0] - problem.standing_rules
-        merged = reduce(fires, softmax, penalty, weights, frames, most, problem.lengths[columns])
-        yield Reduced(merged, columns, softmax, rows)
-        return
+    return _Weighed(np.arange(len(weights)), *factors, weights, penalty, softmax).only(columns)
 
-    lasso, steady, least_gain = (
-        float(np.interp(labels.wanted.sum(), (0, _MANY_VALUES), bar))
-        for bar in (_CARD_LASSO, _STEADY, _LEAST_GAIN)
-    )
-    weights = fit((fires,), softmax, replace(penalty, lasso=penalty.lasso * lasso), weights, steps=20)
-    has_a_word = np.array(list(map(problem.has_a_word, columns.tolist())))
+
+def _fit_for_a_card(
+    problem: Problem, many: _Weighed, labels: SoftmaxGroups, cores: Array, lasso: float, steady: float
+) -> _Weighed:
+    """The conditions that outlast a `lasso` so many times stronger, with words only if they are `steady`.
+
+    The bias and the defaults always stay.
+    """
+    factors, softmax = (many.parts, many.fires), many.softmax
+    penalty = replace(many.penalty, lasso=many.penalty.lasso * lasso)
+    weights = fit(factors, softmax, penalty, many.weights, steps=20)
+    scores, holds_up = scores_of(factors, weights), np.abs(weights) > _LEAST_WEIGHT
+    words = np.flatnonzero(holds_up & list(map(problem.has_a_word, many.columns.tolist())))
     patients = problem.training.group_at[problem.cores[cores]]
-    holds_up = ~has_a_word | (steadiness(labels, patients, fires, weights) >= steady)
-    worth = weights**2 * softmax.curvature(fires @ weights, fires)
-    kept = _one_of_each_idea(problem, columns, holds_up & (np.abs(weights) > _LEAST_WEIGHT), worth)
-    columns, fires, penalty = columns[kept], fires[:, kept], penalty.only(kept)
-    penalty = replace(penalty, lasso=0 * penalty.lasso)
-    merged = apart(fires, fit((fires,), softmax, penalty, weights[kept], steps=15), penalty)
-    frames, lengths = problem.frames(columns, by_role=True), problem.lengths[columns]
-    merged = without_twins(merged, softmax, frames < 0)
-    free = [size - problem.standing_rules for size in sizes]
-    for smaller in pruned(merged, softmax, frames, free, lengths, least_gain):
-        yield Reduced(smaller, columns, softmax, rows)
+    holds_up[words] = steadiness(labels, patients, scores, many.fires_at(words), weights[words]) >= steady
+    worth = np.full(len(weights), -1.0)
+    worth[holds_up] = weights[holds_up] ** 2 * softmax.curvature(scores, many.fires_at(holds_up))
+    worth[np.isin(many.columns, [0, *problem.default_columns])] = np.inf
+    kept = worthiest(lambda at: problem.idea(int(many.columns[at])), worth)
+    return many._replace(weights=weights).only(np.sort(kept[-_MOST_TO_PRUNE:]))
 
 
 def _penalty(problem: Problem, positives: Array) -> Penalty:
@@ -108,11 +149,3 @@ def _penalty(problem: Problem, positives: Array) -> Penalty:
     lasso = np.where(is_learned, _LASSO, _GIVEN_LASSO) * common**0.5
     lasso[[0, *problem.default_columns]] = 0
     return Penalty(prior / POINTS_PER_LOGIT, ridge, lasso)
-
-
-def _one_of_each_idea(problem: Problem, columns: Array, holds_up: Array, worth: Array) -> Array:
-    """The positions of the defaults, and of the conditions that hold up and restate no worthier one."""
-    worth = np.where(np.isin(columns, [0, *problem.default_columns]), np.inf, np.where(holds_up, worth, -1))
-    worthiest_last = [at for at in np.argsort(worth, kind="stable").tolist() if worth[at] >= 0]
-    kept = {problem.idea(int(columns[at])): at for at in worthiest_last}.values()
-    return np.sort(sorted(kept, key=worth.__getitem__)[-_MOST_TO_PRUNE:])

@@ -1,6 +1,6 @@
 """Tries cards of each size on held-out folds, and picks the smallest that is about as good as the best."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ _SHARE_SPARED, _ERRORS_SPARED, _LOSS_SPARED = 0.01, 0.35, 0.12
 """A smaller card is about as good if it makes more mistakes on only this share of the values and so many
 standard errors, and if its log loss is only so much higher for each value.
 """
+_ERRORS_TO_GIVE_UP = 2.0
+"""Once a card is so many standard errors short of that, no smaller one is tried."""
 
 
 class Trial(NamedTuple):
@@ -36,6 +38,11 @@ class Trial(NamedTuple):
         right = min(int(self.found[:, 2].sum()), self.labelled)  # Both halves of a ratio may be in one label.
         return len(self.found) + self.labelled - 2 * right
 
+    def plus(self, other: "Trial") -> "Trial":
+        return Trial(
+            np.vstack((self.found, other.found)), self.labelled + other.labelled, self.loss + other.loss
+        )
+
 
 def best_size(problem: Problem, most: int) -> tuple[list[int], Trial]:
     """The falling sizes that lead to the best one, and what that gave."""
@@ -43,34 +50,48 @@ def best_size(problem: Problem, most: int) -> tuple[list[int], Trial]:
     smaller = [size for size in _CARD_SIZES if size < most and not (is_unsure and size < _USUAL_CARD)]
     sizes = [most, *smaller] if most <= LARGEST_CARD else [most]
     trials = _tried(problem, sizes)
-    fewest, labelled = min(trial.mistakes for trial in trials), trials[0].labelled
-    allowed = fewest + _SHARE_SPARED * labelled + _ERRORS_SPARED * fewest**0.5
+    allowed, labelled = _mistakes_allowed(trials), trials[0].labelled
     losses = {at: trial.loss for at, trial in enumerate(trials) if trial.mistakes <= allowed}
     good = [at for at, loss in losses.items() if loss <= min(losses.values()) + _LOSS_SPARED * labelled]
     chosen = good[-1] if labelled else 0
     return sizes[: chosen + 1], trials[chosen]
 
 
+def _mistakes_allowed(trials: Sequence[Trial]) -> float:
+    fewest = min(trial.mistakes for trial in trials)
+    return fewest + _SHARE_SPARED * trials[0].labelled + _ERRORS_SPARED * fewest**0.5
+
+
 def _tried(problem: Problem, sizes: Sequence[int]) -> list[Trial]:
+    """A trial for each of these falling sizes, down to the first that is hopelessly worse than a larger."""
     training = problem.training
     values = np.bincount(training.example_at[problem.value_first], minlength=len(training.examples))
     fold_of = deal_folds(training.groups, _FOLDS, values > 0)
-    found: list[list[tuple[int, int, bool]]] = [[] for _ in sizes]
-    losses = [0.0] * len(sizes)
-    labelled, enough = 0, _ENOUGH_HELD_OUT if len(sizes) > 1 else _ENOUGH_TO_CALIBRATE
+    trials = [Trial(np.zeros((0, 3), int), 0, 0.0)] * len(sizes)
+    enough = _ENOUGH_HELD_OUT if len(sizes) > 1 else _ENOUGH_TO_CALIBRATE
     for fold in np.unique(fold_of):
-        if labelled >= enough or (fold_of == fold).all():
+        if trials[0].labelled >= enough or (fold_of == fold).all():
             break
-        rows, _, labels = problem.part(fold_of == fold)
-        fires = None
-        for at, reduced in enumerate(reductions(problem, fold_of != fold, sizes)):
-            fires = problem.parts[rows] @ problem.fires[:, reduced.columns] if fires is None else fires
-            scores = reduced.merged.fires_in(fires) @ reduced.merged.weights
-            points = problem.points(rows, scores) - lean_of(problem, reduced)
-            table = np.column_stack((points, problem.first[rows], problem.stop[rows], problem.right[rows]))
-            reached = table[points >= 0].tolist()
-            found[at] += judged({(first, stop): (worth, right) for worth, first, stop, right in reached}, 0)
-            losses[at] += labels.loss(scores)[0]
-        labelled += values[fold_of == fold].sum()
-    tables = [np.array(each, int).reshape(-1, 3) for each in found]
-    return [Trial(table, labelled, loss) for table, loss in zip(tables, losses, strict=True)]
+        earlier, trials = trials, []
+        new = _held_out(problem, fold_of == fold, int(values[fold_of == fold].sum()), sizes[: len(earlier)])
+        for trial in map(Trial.plus, earlier, new):
+            trials.append(trial)
+            if (
+                trial.mistakes
+                > (allowed := _mistakes_allowed(trials)) + _ERRORS_TO_GIVE_UP * (allowed + 1) ** 0.5
+            ):
+                break
+    return trials
+
+
+def _held_out(problem: Problem, held: Array, labelled: int, sizes: Sequence[int]) -> Iterator[Trial]:
+    """What each size gives on the flagged examples, when it is fitted to the others."""
+    rows, _, labels = problem.part(held)
+    fires = None
+    for reduced in reductions(problem, ~held, sizes):
+        fires = problem.parts[rows] @ problem.fires[:, reduced.columns] if fires is None else fires
+        scores = reduced.merged.fires_in(fires) @ reduced.merged.weights
+        points = problem.points(rows, scores) - lean_of(problem, reduced)
+        table = np.column_stack((points, problem.first[rows], problem.stop[rows], problem.right[rows]))
+        reached = {(first, stop): (worth, right) for worth, first, stop, right in table[points >= 0].tolist()}
+        yield Trial(np.array(judged(reached, 0), int).reshape(-1, 3), labelled, labels.loss(scores)[0])

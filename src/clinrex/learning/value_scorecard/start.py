@@ -27,12 +27,12 @@ _DOSES = ("mass", "volume", "equivalents", "activity", "tablets")
 
 
 class Start(NamedTuple):
-    """Each of the `vetoes` comes with the candidates that it rules out. `priors.toml` explains the others."""
+    """The `vetoes` rule candidates out. `priors.toml` explains the other rules."""
 
     candidates: CandidateRuns
     right: Array
     facts: FactIndex
-    vetoes: list[tuple[Rule, Array]]
+    vetoes: Sequence[Rule]
     bias: int
     defaults: Sequence[Rule]
     offered: Sequence[Rule] = ()
@@ -45,7 +45,8 @@ def fresh_start(training: ValueExamples, label: str) -> Start:
     usual = priors(training.keywords, bool(candidates.pattern))
     right = np.isin(paired(candidates.first, candidates.stop), paired(*training.values(label)))
     facts = FactIndex(training, candidates.first, candidates.stop)
-    vetoes, defaults = _ruled_out(usual, facts, right), [*usual.defaults, *_other_units(usual, facts, right)]
+    values = facts.only(right)
+    vetoes, defaults = _vetoes(usual, values), [*usual.defaults, _other_units(usual, values)]
     switches = [listing("it is", [edge], 0) for edge in SPAN_EDGES[1:] if len(candidates.extents) > 1]
     offered = [*usual.offered, *switches]
     return Start(candidates, right, facts, vetoes, usual.bias, defaults, offered, usual.built_in)
@@ -55,27 +56,25 @@ def listing(place: Place, options: Iterable[str], points: int) -> Rule:
     return Rule((Condition(place, choice(map(literal, options))),), "", points)
 
 
-def _ruled_out(priors: Priors, facts: FactIndex, right: Array) -> list[tuple[Rule, Array]]:
-    """Rules against all that no value is, each with the candidates that it rules out."""
-    slips = min(right.sum() // _VALUES_FOR_A_SLIP, _FEW_SLIPS + right.sum() // _VALUES_FOR_A_FURTHER_SLIP)
-    having = {trait: facts.having(("it is", trait)) for traits in NEVER_A_VALUE for trait in traits}
-    overruled = {trait for trait, its in having.items() if (its & right).sum() > slips}
-    are_limits = facts.having(("it is", "a bound"))[right].sum() > _SHARE_OF_BOUNDS * right.sum()
-    overruled |= {"a bound"} if are_limits else set()
+def _vetoes(priors: Priors, values: FactIndex) -> list[Rule]:
+    """Rules against all that no value is."""
+
+    def having(trait: str) -> int:
+        return values.having("it is", (trait,)).sum()
+
+    count = len(values.first)
+    slips = min(count // _VALUES_FOR_A_SLIP, _FEW_SLIPS + count // _VALUES_FOR_A_FURTHER_SLIP)
+    overruled = {trait for traits in NEVER_A_VALUE for trait in traits if having(trait) > slips}
+    overruled |= {"a bound"} if having("a bound") > _SHARE_OF_BOUNDS * count else set()
     overruled |= {other for trait in overruled for other in priors.falls_with.get(trait, ())}
-    rules = []
-    for traits in NEVER_A_VALUE:
-        if standing := [trait for trait in traits if trait not in overruled]:
-            rules.append(
-                (listing("it is", standing, NEVER), np.any([having[each] for each in standing], axis=0))
-            )
-    return rules
+    standing = ([trait for trait in traits if trait not in overruled] for traits in NEVER_A_VALUE)
+    return [listing("it is", traits, NEVER) for traits in standing if traits]
 
 
-def _other_units(priors: Priors, facts: FactIndex, right: Array) -> list[Rule]:
+def _other_units(priors: Priors, values: FactIndex) -> Rule:
     """A rule against units of a kind that no value has. Where few have any, a dose is still no result."""
-    counts = Counter({kind: int((facts.having(("unit of", kind)) & right).sum()) for kind in UNIT_KINDS})
+    counts = Counter({kind: int(values.having("unit of", (kind,)).sum()) for kind in UNIT_KINDS})
     seen = [kind for kind, count in counts.most_common() if count]
     if counts.total() >= _ENOUGH_UNITS:
-        return [listing("unit not of", seen, priors.other_unit)]
-    return [listing("unit of", [kind for kind in _DOSES if kind not in seen], priors.other_unit)]
+        return listing("unit not of", seen, priors.other_unit)
+    return listing("unit of", [kind for kind in _DOSES if kind not in seen], priors.other_unit)

@@ -41,17 +41,15 @@ _SMALL_WORDS = frozenset(map(fold, (*lexicon.LINKS, *lexicon.CONJUNCTIONS, "a", 
 class TokenViews:
     """Tests of one token are numbered. Each view gives a test for each position, or 0 for none."""
 
-    def __init__(self, windows: TrainingSet) -> None:
-        self._windows = windows
-        words, ids = windows.tokens.vocabulary.words, windows.tokens.ids
+    def __init__(self, training: TrainingSet) -> None:
+        self._training = training
+        words, ids = training.tokens.vocabulary.words, training.tokens.ids
         self._patterns: list[p.Pattern] = []
         self._roles: dict[int, str | None] = {}
-        is_number = np.array([word[:1].isdecimal() for word in words])
-        is_word = np.array([word[:1].isalnum() for word in words]) & ~is_number
-        own = np.arange(len(words)) * windows.allowed
-        number, self.any_word, whole, decimal = self._add(
-            [p.NUMBER, p.WORD, p.WHOLE_NUMBER, p.DECIMAL]
-        ).tolist()
+        is_number, is_word = training.is_number, training.is_word
+        own = np.arange(len(words)) * training.allowed
+        number, self.any_word = self._add([p.NUMBER, p.WORD]).tolist()
+        whole, decimal = self._add([p.WHOLE_NUMBER, p.DECIMAL])
         kind = np.select([is_number, is_word], [number, self.any_word], own)
         word = np.where(is_number | (own == 0), kind, own)
         class_of = _classes()
@@ -81,11 +79,15 @@ class TokenViews:
         self.mixed = np.where(classes > 0, classes, word)[ids]
         self.form = forms[ids]
         self.size = sizes[ids]
-        self.spacing = self._add([p.NO_SPACE, p.SPACE, p.LINE_BREAK])[windows.tokens.spacing]
+        self.spacing = self._add([p.NO_SPACE, p.SPACE, p.LINE_BREAK])[training.tokens.spacing]
+
+    @property
+    def count(self) -> int:
+        return len(self._training.allowed) + len(self._patterns)
 
     def pattern(self, test: int) -> p.Pattern:
-        count = len(self._windows.allowed)
-        return self._windows.word(test) if test < count else self._patterns[test - count]
+        words = len(self._training.allowed)
+        return self._training.word(test) if test < words else self._patterns[test - words]
 
     def role(self, test: int) -> str | None:
         """What kind of word a test is for, if it is for a word, a family of words or a sign."""
@@ -95,20 +97,18 @@ class TokenViews:
 
     def _add(self, patterns: list[p.Pattern]) -> Array:
         self._patterns += patterns
-        return len(self._windows.allowed) + np.arange(
-            len(self._patterns) - len(patterns), len(self._patterns)
-        )
+        return np.arange(self.count - len(patterns), self.count)
 
     def _families(self, is_word: Array, letters: int, direction: int, least_words: int) -> Array:
         """A test for each word that shares its first letters (or, backwards, its last) with other words."""
-        windows = self._windows
-        words = [word[::direction] for word in windows.tokens.vocabulary.words]
+        training = self._training
+        words = [word[::direction] for word in training.tokens.vocabulary.words]
         long = {at: words[at] for at in np.flatnonzero(is_word).tolist() if len(words[at]) >= ROOT_LETTERS}
         members = by_stem(long, [letters])
         families = [[], *(each for each in members.values() if len(each) >= least_words)]
         which = np.zeros(len(words), np.intp)
         which[list(chain(*families))] = np.repeat(np.arange(len(families)), list(map(len, families)))
-        shared = support(which[windows.tokens.ids], windows.group_at, len(families)) >= windows.min_support
+        shared = support(which[training.tokens.ids], training.group_at, len(families)) >= training.min_support
         shared[0] = False
         alike = [[words[at] for at in families[each]] for each in np.flatnonzero(shared)]
         roots = map(common_start, alike)

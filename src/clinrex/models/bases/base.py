@@ -15,6 +15,7 @@ from clinrex.files import replacing
 from clinrex.matching.tokens import Tokens
 
 DAMAGED = "its base model is damaged. Restore a copy, or train again."
+_UNIX = 3
 
 
 class Base(ABC):
@@ -58,8 +59,10 @@ class Base(ABC):
         if files := self.files():
             with replacing(archive_of(model_path)) as file, zipfile.ZipFile(file, "w") as archive:
                 for name, contents in files.items():
-                    # A bare ZipInfo has a fixed date, so the same base gives the same bytes.
-                    archive.writestr(zipfile.ZipInfo(name), contents)
+                    # With a fixed date and system, the same base gives the same bytes.
+                    entry = zipfile.ZipInfo(name)
+                    entry.create_system = _UNIX
+                    archive.writestr(entry, contents)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Base) and self.stored == other.stored

@@ -11,16 +11,16 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from clinrex.arrays import Array
-from clinrex.learning.link_labels import LinkTask
-from clinrex.learning.link_rows import LinkExamples, LinkRows
-from clinrex.learning.merge import POINTS_PER_LOGIT, Merged, reduce, whole_points
+from clinrex.learning.links.rows import LinkExamples, LinkRows
+from clinrex.learning.links.tasks import LinkTask
+from clinrex.learning.merge import Merged, counted, reduce, whole_points
 from clinrex.learning.solver import Penalty, SoftmaxGroups, fit, indicator, scores_of
 from clinrex.learning.training_set import ValueExamples
 from clinrex.matching.parts import parts
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.link_cards import first_link_id
 from clinrex.progress import progress
-from clinrex.runtime.choose import Chosen
+from clinrex.runtime.choose import POINTS_PER_LOGIT, Chosen
 from clinrex.runtime.link import LINK_LEAN, LinkCard, LinkRule
 from clinrex.runtime.link_cues import (
     A_CONJUNCTION,
@@ -175,18 +175,16 @@ def _penalty(cues: Sequence[LinkCue], positives: Array) -> Penalty:
 def _frames(cues: Sequence[LinkCue]) -> Array:
     """Cues with words may be joined if they are about the same thing. Each other is a sentence of its own."""
     frames: dict[object, int] = {}
-    return (
-        np.array([frames.setdefault(cue[0] if cue[0] in WORD_TOPICS else cue, len(frames)) for cue in cues])
-        - 1
-    )
+    numbers = [frames.setdefault(cue[0] if cue[0] in WORD_TOPICS else cue, len(frames)) for cue in cues]
+    return np.array(numbers) - 1  # So the bias has -1, and is never dropped.
 
 
 def _rules(
     merged: Merged, points: Sequence[int], cues: Sequence[LinkCue], right: Array
 ) -> Iterator[LinkRule]:
-    positives, negatives = ((rows @ merged.fires)[1:].astype(int).tolist() for rows in (right, ~right))
-    for members, worth, *counts in zip(merged.members[1:], points, positives, negatives, strict=True):
+    for members, worth, counts in zip(
+        merged.members[1:], points, counted(merged.fires, right)[1:], strict=True
+    ):
         if worth:
-            yield LinkRule(
-                0, worth, cues[members[0]][0], tuple(sorted(cues[at][1] for at in members)), *counts
-            )
+            about, options = cues[members[0]][0], tuple(sorted(cues[at][1] for at in members))
+            yield LinkRule(0, worth, about, options, *counts)

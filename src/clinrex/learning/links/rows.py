@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from clinrex.arrays import Array
 from clinrex.data.labels import was_asked
-from clinrex.learning.link_labels import LinkTask
+from clinrex.learning.links.tasks import LinkTask
 from clinrex.learning.privacy import support
 from clinrex.learning.solver import indicator
 from clinrex.learning.training_set import ValueExamples

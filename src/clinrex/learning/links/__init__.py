@@ -1,0 +1,1 @@
+"""Learns what each value belongs to, such as a dose's drug."""
