@@ -6,15 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
+from scipy.special import xlogy
 
 from clinrex.arrays import Array
 from clinrex.learning.class_scorecard.index import NO_GAP, Found, Parts, PatternIndex, together
+from clinrex.learning.rounding import snapped
 from clinrex.rules.pattern import LINE_BREAK, NUMBER, SIGN, Gap
 from clinrex.rules.terms import term
 
 CUES = ("negation", "uncertainty", "past", "present", "relative", "intention")
 """The lexicon's lists that change what a mention means. They need less evidence than any one word."""
 CUE_COST = 0.8
+LUCK = 5
+"""In nats. Among thousands of wordings, chance alone gives some nearly this much."""
 BOXES = ("ticked box", "empty box")
 BOX_DISCOUNT = 25
 """A box that rules a class out costs so many times less than a word.
@@ -48,6 +52,24 @@ def phrases(index: PatternIndex) -> Candidates:
         rows.append(fires)
     shape, pattern = np.repeat(np.arange(len(makers)), list(map(len, patterns))), np.concatenate(patterns)
     return Candidates(lambda at: makers[shape[at]](pattern[at]), np.concatenate(costs), vstack(rows, "csr"))
+
+
+def beyond_chance(wordings: Candidates, train: Array, labels: Array, classes: int) -> Candidates:
+    """Of the thousands of wordings near a keyword, many go with a class by luck. These tell more than that.
+
+    Cues and boxes are few, and cost less than a word, so they all stay.
+    """
+    counts = np.bincount(labels, minlength=classes)
+    within = wordings.fires[:, train] @ np.eye(classes)[labels]
+    told = _nats(counts) - _nats(within) - _nats(counts - within)
+    kept = np.flatnonzero((snapped(told) >= LUCK) | (wordings.cost < 1))
+    return Candidates(lambda at: wordings.parts(kept[at]), wordings.cost[kept], wordings.fires[kept])
+
+
+def _nats(counts: Array) -> Array:
+    """What it takes to tell the classes of some notes, given how many there are of each."""
+    total = counts.sum(axis=-1)
+    return xlogy(total, total) - xlogy(counts, counts).sum(axis=-1)
 
 
 def _shapes(index: PatternIndex) -> Iterator[Found]:

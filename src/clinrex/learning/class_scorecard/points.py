@@ -11,7 +11,7 @@ from clinrex.arrays import Array
 from clinrex.learning.class_scorecard.contexts import TELLING_COST, HitContexts, guarded
 from clinrex.learning.class_scorecard.index import Parts
 from clinrex.learning.class_scorecard.lasso import Lasso, columns_of
-from clinrex.learning.class_scorecard.phrases import Candidates
+from clinrex.learning.class_scorecard.phrases import Candidates, beyond_chance
 from clinrex.learning.class_scorecard.roles import either, frame_of, idea_of
 from clinrex.learning.merge import Merged, apart, joining_of, needed, reduce
 from clinrex.learning.pruning import pruned
@@ -89,6 +89,8 @@ class Weighing:
         self._classes, keywords = len(self._notes.classes), contexts.keyword_rules(train)
         self.telling = bool((keywords.cost == TELLING_COST).any())
         """Whether the keyword's state, such as negated, tells the class."""
+        if is_a_card and self._notes.keywords:
+            wordings = beyond_chance(wordings, train, self._notes.labels[train], self._classes)
         self._offered = keywords, *whole, wordings
 
     def at_sizes(self, sizes: Sequence[int]) -> Iterator[FittedRules]:
