@@ -37,6 +37,17 @@ def unseen():
     return [each.text for each in examples], np.array([each.label for each in examples])
 
 
+def test_words_that_go_with_a_class_by_luck_stay_off_the_card():
+    chance = random.Random(0)
+    noise = ["".join(chance.choices("bcdfghjklmnpqrstvwz", k=6)) for _ in range(120)]
+    # A fifth of the labels are wrong, and luck alone could seem to explain those.
+    said = [chance.choice(["denies", "reports"]) for _ in range(80)]
+    texts = [f"{' '.join(chance.sample(noise, 8))}. She {each} wheezing." for each in said]
+    labels = [each if chance.random() < 0.8 else chance.choice(["denies", "reports"]) for each in said]
+    card = str(Classifier("wheez*", base="none").fit(texts, labels).model_)
+    assert not [word for word in noise if word in card]
+
+
 def test_it_learns_the_demo_task_better_than_its_base_alone(smoking, unseen):
     texts, labels = unseen
     base = smoking.classes_[np.nan_to_num(smoking.model_.base_proba(texts)).argmax(axis=1)]
