@@ -11,7 +11,8 @@ from clinrex.display.language import language_of
 from clinrex.display.sentences import sentence
 from clinrex.matching.compiling import fact_tests, listed_options
 from clinrex.reader.facts import CONTEXT_FLAGS, Facts
-from clinrex.reader.mentions import Mention, reader_of
+from clinrex.reader.mentions import reader_of
+from clinrex.reader.roles import Mention
 from clinrex.rules.branches import first_fork, parts_of
 from clinrex.rules.pattern import ANYTHING, Gap, Repeat, ShortWord, Spacing, asks_for_a_number, reach
 from clinrex.rules.readable import readable_conditions

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from clinrex.reader.context import Context
 from clinrex.reader.facts import CONTEXT_FLAGS, Facts, unit_kind
-from clinrex.reader.mentions import Mention
+from clinrex.reader.roles import Mention
 from clinrex.reader.specimens import ANOTHER_SPECIMEN
 from clinrex.runtime.hits import JudgedHit
 from clinrex.text.tokens import fold

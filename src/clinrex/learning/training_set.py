@@ -17,7 +17,8 @@ from clinrex.matching.windows import documents_of, in_windows, respelt
 from clinrex.models.bases.base import Base, window_texts
 from clinrex.models.classifier import BaseTrial, ClassifierModel
 from clinrex.progress import progress
-from clinrex.reader.mentions import Mention, Reader, reader_of
+from clinrex.reader.mentions import Reader, reader_of
+from clinrex.reader.roles import Mention
 from clinrex.reader.vocabulary import Words
 from clinrex.reader.word_files import built_in_words
 from clinrex.rules.pattern import Pattern, Word

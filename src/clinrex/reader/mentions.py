@@ -26,7 +26,7 @@ from clinrex.reader.kinds import (
 from clinrex.reader.layout import Layout
 from clinrex.reader.leads import LONGEST_TAIL, MASK, Lead, Name, lead_of, tail_of
 from clinrex.reader.masks import masked_between, masked_sentence
-from clinrex.reader.roles import FIRST_OF_LIST, FIRST_OF_RATIO, LATER_IN_LIST, SECOND_OF_RATIO, Mention
+from clinrex.reader.roles import FIRST_OF_LIST, LATER_IN_LIST, Mention
 from clinrex.reader.runs import Runs
 from clinrex.reader.specimens import Specimens
 from clinrex.reader.sums import with_sums
@@ -34,19 +34,6 @@ from clinrex.reader.tables import Tables
 from clinrex.reader.vocabulary import Words, phrase_key
 from clinrex.text.document import Document
 from clinrex.text.tokens import LETTER, fold
-
-__all__ = [
-    "CLAUSES_BACK",
-    "FIRST_OF_LIST",
-    "FIRST_OF_RATIO",
-    "LATER_IN_LIST",
-    "LONGEST_LEAD",
-    "SECOND_OF_RATIO",
-    "Mention",
-    "Reader",
-    "may_be_a_label",
-    "reader_of",
-]
 
 _LAST = attrgetter("written.last")
 _LETTER = re.compile(LETTER)

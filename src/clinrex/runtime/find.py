@@ -7,7 +7,8 @@ from itertools import repeat
 from operator import attrgetter
 
 from clinrex.reader.facts import Facts, last_number_of
-from clinrex.reader.mentions import SECOND_OF_RATIO, Mention, Reader, reader_of
+from clinrex.reader.mentions import Reader, reader_of
+from clinrex.reader.roles import SECOND_OF_RATIO, Mention
 from clinrex.reader.vocabulary import Words
 from clinrex.runtime.choose import Candidate
 from clinrex.runtime.places import Hits, Places

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from clinrex.reader.context import Context
 from clinrex.reader.facts import Facts, FactTest
-from clinrex.reader.mentions import Mention, Reader
+from clinrex.reader.mentions import Reader
+from clinrex.reader.roles import Mention
 
 
 class JudgedHit(Facts):

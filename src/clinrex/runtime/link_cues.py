@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from clinrex.reader.kinds import MEASUREMENT
 from clinrex.reader.leads import lead_of
-from clinrex.reader.mentions import FIRST_OF_LIST, LATER_IN_LIST, reader_of
+from clinrex.reader.mentions import reader_of
+from clinrex.reader.roles import FIRST_OF_LIST, LATER_IN_LIST
 from clinrex.reader.vocabulary import Words
 from clinrex.text.document import Document
 from clinrex.text.units import unit_regex

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clinrex.reader.mentions import Mention
+from clinrex.reader.roles import Mention
 from clinrex.runtime.choose import Chosen
 from clinrex.runtime.standard import OUT_OF_RANGE, Standard, standardised, stated_unit, units_in_use
 from clinrex.text.document import Document

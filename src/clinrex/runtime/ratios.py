@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from clinrex.reader.mentions import FIRST_OF_RATIO, SECOND_OF_RATIO, Mention, reader_of
+from clinrex.reader.mentions import reader_of
+from clinrex.reader.roles import FIRST_OF_RATIO, SECOND_OF_RATIO, Mention
 from clinrex.reader.vocabulary import Words
 from clinrex.text.document import Document
 from clinrex.text.records import Value

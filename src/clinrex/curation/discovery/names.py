@@ -18,7 +18,8 @@ from clinrex.curation.discovery.words import (
 )
 from clinrex.reader.facts import unit_kind
 from clinrex.reader.kinds import AGE, DURATION, MEASUREMENT
-from clinrex.reader.mentions import FIRST_OF_RATIO, SECOND_OF_RATIO, Mention, reader_of
+from clinrex.reader.mentions import reader_of
+from clinrex.reader.roles import FIRST_OF_RATIO, SECOND_OF_RATIO, Mention
 from clinrex.reader.word_files import built_in_words
 from clinrex.text.document import Document
 from clinrex.text.lexicon import NUMBER_WORDS
