@@ -55,3 +55,12 @@ def test_the_next_write_removes_a_copy_that_was_cut_short(tmp_path):
     with replacing(tmp_path / "out.csv") as file:
         file.write(b"whole")
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"out.csv": b"whole"}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such permissions")
+def test_a_private_file_stays_private_when_it_is_replaced(tmp_path):
+    path = tmp_path / "out.csv"
+    path.touch(0o600)
+    with replacing(path) as file:
+        file.write(b"Zelda has gout")
+    assert path.stat().st_mode & 0o777 == 0o600

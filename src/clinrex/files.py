@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -43,6 +44,8 @@ def _publish(unnamed: IO[bytes], target: Path) -> None:
     unnamed.seek(0)
     try:
         with partial.open("xb") as copy:
+            with suppress(OSError):  # There may be no earlier file, or no permissions on this disk.
+                partial.chmod(target.stat().st_mode | stat.S_IWUSR)
             shutil.copyfileobj(unnamed, copy)
             copy.flush()
             os.fsync(copy.fileno())
