@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import clinrex as library
+from clinrex.data.read import read_rows
 from clinrex.data.tables import table
 from clinrex.data.tables.write import write_rows
 from clinrex.summary import batches, pick
@@ -76,6 +77,25 @@ def test_a_dose_keeps_its_drug():
     assert "other units" in next(library.summarise(rows, wide=True, pick="highest"))["dose_caveat"]
     long = library.summarise(rows, pick="highest", label="dose")
     assert [(row["belongs_to_text"], row["value"]) for row in long] == [("digoxin", 900), ("metformin", 500)]
+
+
+@pytest.mark.parametrize(
+    ("options", "listed"),
+    [
+        ({}, ["81 mg", "325 mg", "500 mg", "850 mg"]),
+        ({"belongs_to": "aspirin"}, ["81 mg", "325 mg"]),
+        ({"nearest": "2024-01-06", "days_before": 2}, ["500 mg", "850 mg"]),
+        ({"not_section": "plan"}, ["81 mg", "325 mg"]),
+    ],
+    ids=str,
+)
+def test_values_that_the_options_leave_out_are_not_to_be_checked(tmp_path, options, listed):
+    aspirin = ({"drug": "aspirin", "dose": dose} for dose in ("81 mg", "325 mg"))
+    metformin = ({"drug": "metformin", "dose": dose} for dose in ("500 mg", "850 mg"))
+    rows = results(("p", 1, *aspirin), ("p", 5, *metformin))
+    rows = [row | {"section": "plan" if row["text"] == "850 mg" else None} for row in rows]
+    library.summarise(rows, wide=True, check=tmp_path / "check.csv", **options)
+    assert [row["text"] for row in read_rows(tmp_path / "check.csv")] == listed
 
 
 def test_readings_that_a_sort_has_torn_apart_are_refused_and_filtered_ones_are_not(monkeypatch):

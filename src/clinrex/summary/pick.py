@@ -111,7 +111,8 @@ class Picker:
         self._tallies: list[Tallies] = []
         self._other_units: Counter[int] = Counter()
 
-    def add(self, rows: Observations) -> None:
+    def add(self, rows: Observations) -> Array:
+        """Returns the `row` of each that the selection asks for, whether or not it is fit to be picked."""
         selection = self.selection
         rows = rows[self._wanted(rows)]
         measure, alone = self._readings(rows)
@@ -140,6 +141,7 @@ class Picker:
         if sum(map(len, self._tallies[1:])) > max(MERGED_FROM, len(self._tallies[0])):
             self._contenders = [self._thinned(Contenders.joined(self._contenders))]
             self._tallies = [Tallies.joined(self._tallies).summed()]
+        return rows.row[~is_outside]
 
     def finish(self) -> tuple[Contenders, Tallies]:
         self.selection.check_sections(each.section for each in self.codes.surroundings.keys)

@@ -46,15 +46,17 @@ class ValueLog:
         self._conflicts: Array | None = None
         self.has_sentences = False
 
-    def keep(self, rows: Observations) -> None:
-        rows = rows[rows.topic != NO_TOPIC]
-        pickle.dump(rows, self._spool)
+    def keep(self, rows: Observations, asked_for: Array) -> None:
+        """A value that the settings leave out, such as another drug's dose, is listed but not checked."""
+        are_values = rows.topic != NO_TOPIC
+        rows, asked_for = rows[are_values], asked_for[are_values]
+        pickle.dump((rows, asked_for), self._spool)
         self._batches += 1
         self.has_sentences |= any(rows.sentence.tolist())
         for topic, unit in set(zip(rows.topic.tolist(), rows.unit.tolist(), strict=True)):
             self._units[topic].add(unit)
         occasions, least, most = self._comparable(rows)
-        can_conflict = ~np.isnan(least)
+        can_conflict = asked_for & ~np.isnan(least)
         self._sizes.append((occasions[can_conflict], least[can_conflict], most[can_conflict]))
 
     def columns(self, table: WideTable, to_check: bool = False) -> dict[str, type]:
@@ -92,13 +94,15 @@ class ValueLog:
         reasons = lru_cache(_REASONS_KEPT)(self._reasons)
         self._spool.seek(0)
         for _ in range(self._batches):
-            rows = pickle.load(self._spool)
-            rows = rows[np.isin(rows.topic, topics)]
+            rows, asked_for = pickle.load(self._spool)
+            in_table = np.isin(rows.topic, topics)
+            rows, asked_for = rows[in_table], asked_for[in_table]
             occasions, least, _ = self._comparable(rows)
             in_conflict = np.isin(occasions, self._conflicts) & ~np.isnan(least)
             is_doubted = rows.confidence < UNSURE_BELOW
             columns = (rows.statement, rows.topic, is_doubted, rows.surrounding, in_conflict)
-            yield rows, list(map(reasons, *(column.tolist() for column in columns)))
+            found = map(reasons, *(column.tolist() for column in columns))
+            yield rows, [why if asked else () for why, asked in zip(found, asked_for.tolist(), strict=True)]
 
     def _reasons(
         self, statement: Statement, topic: int, is_doubted: bool, surrounding: int, in_conflict: bool

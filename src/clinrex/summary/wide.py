@@ -105,9 +105,12 @@ def wide_table(
     reader: ResultsReader,
     plan: TablePlan,
     with_text: bool = True,
-    keep: Callable[[Observations], None] | None = None,
+    keep: Callable[[Observations, Array], None] | None = None,
 ) -> WideTable:
-    """`keep` is given every row as it passes. Labels with the same settings are picked together."""
+    """Labels with the same settings are picked together.
+
+    `keep` is given every row as it passes, with whether any column's settings ask for it.
+    """
     codes, census = reader.codes, Census()
     pickers: dict[Selection, Picker] = {}
 
@@ -120,10 +123,9 @@ def wide_table(
                 index = list(reader.index_dates).index(selection.nearest) if selection.nearest else 0
                 pickers[selection] = Picker(selection, codes, index, partial(takes, selection))
         census.add(rows)
-        for picker in pickers.values():
-            picker.add(rows)
+        asked_for = [picker.add(rows) for picker in pickers.values()]
         if keep:
-            keep(rows)
+            keep(rows, np.isin(rows.row, np.concatenate([np.zeros(0, np.int64), *asked_for])))
     planned = plan.columns() if codes.models else []
     _check_linked(planned, codes)
     labels = {}
