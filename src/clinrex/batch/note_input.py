@@ -13,7 +13,6 @@ from clinrex.data.notes import Block, note_files, read_blocks
 from clinrex.data.options import Options
 from clinrex.data.tables.table import Table
 from clinrex.data.texts import as_source
-from clinrex.errors import InputError
 
 
 class NoteInput(NamedTuple):
@@ -34,20 +33,6 @@ class NoteInput(NamedTuple):
 def is_url(path: object) -> bool:
     """Whether this names a database. A Windows drive has only one letter."""
     return isinstance(path, str) and bool(re.match(r"[\w+]{2,}://", path))
-
-
-@contextmanager
-def queried(source: Any, query: str | None) -> Iterator[Any]:
-    """The rows of a query, if the source is a database's URL, and otherwise the source itself."""
-    if is_url(source) != bool(query):
-        raise InputError("--query and a database's URL go together.")
-    if not query:
-        yield source
-        return
-    from clinrex.batch.database import Database
-
-    with closing(Database(source)) as database, database.query(query) as table:
-        yield table
 
 
 @contextmanager

@@ -56,5 +56,5 @@ def notes_anywhere(
     reading = as_in_omop(reading) if omop else reading
     with ExitStack() as stack:
         if is_url(notes):
-            _, notes = stack.enter_context(queried(notes, query, schema, reading))
+            _, notes = stack.enter_context(queried(notes, query, schema, reading, reading.get("carry", ())))
         yield stack.enter_context(opened(notes, reading))

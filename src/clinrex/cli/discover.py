@@ -3,7 +3,13 @@
 import argparse
 import logging
 
-from clinrex.cli.inputs import add_input_options, notes_from, query_from, reading_options
+from clinrex.cli.inputs import (
+    add_database_options,
+    add_input_options,
+    database_options,
+    notes_from,
+    reading_options,
+)
 from clinrex.errors import InputError
 
 EXAMPLES = """\
@@ -26,10 +32,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     add("--sample", type=int, default=5000, metavar="N", help="notes to draw at random (default 5000)")
     add("--all", action="store_true", help="read every note")
     add_input_options(parser)
-    add = parser.add_argument_group("databases").add_argument
-    add("--query", metavar="SQL", help="the SELECT that gives the notes, or a .sql file that holds it")
-    add("--omop", action="store_true", help="read OMOP's NOTE")
-    add("--schema", metavar="S", help="the schema of NOTE")
+    add_database_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -50,9 +53,7 @@ def run(args: argparse.Namespace) -> None:
         args.models,
         sample=None if args.all else args.sample,
         min_support=args.min_support,
-        query=query_from(args),
-        omop=args.omop,
-        schema=args.schema,
+        **database_options(args),
         **reading_options(args),
     )
     if args.output:

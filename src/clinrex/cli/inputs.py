@@ -64,6 +64,18 @@ def reading_options(args: Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in _FOR_NOTES}
 
 
+def add_database_options(parser: ArgumentParser) -> None:
+    """For a command that reads notes from a database, and writes to none."""
+    add = parser.add_argument_group("databases").add_argument
+    add("--query", metavar="SQL", help="the SELECT that gives the notes, or a .sql file that holds it")
+    add("--omop", action="store_true", help="read OMOP's NOTE")
+    add("--schema", metavar="S", help="the schema of NOTE")
+
+
+def database_options(args: Namespace) -> dict[str, Any]:
+    return {"query": query_from(args), "omop": args.omop, "schema": args.schema}
+
+
 def notes_from(args: Namespace) -> str | list[str]:
     """A database's URL is given alone, and not in a list."""
     return args.notes[0] if len(args.notes) == 1 else args.notes

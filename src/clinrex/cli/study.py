@@ -3,7 +3,13 @@
 import argparse
 import logging
 
-from clinrex.cli.inputs import add_input_options, notes_from, query_from, reading_options
+from clinrex.cli.inputs import (
+    add_database_options,
+    add_input_options,
+    database_options,
+    notes_from,
+    reading_options,
+)
 from clinrex.cli.picking import add_picking_options, picking_options
 
 EXAMPLES = """\
@@ -25,11 +31,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
     help = ".xlsx for a workbook; .csv, .tsv, .jsonl, .parquet or - for the table alone"
     add("-o", "--output", required=True, metavar="OUT", help=help)
     add("--date-column", metavar="C", help="the notes' dates, or none (default: a usual name)")
-    add("--query", metavar="SQL", help="with a URL: the SELECT that gives the notes, or a .sql file")
     add("--workers", type=int, metavar="N", help="processes to use (default: every core, on a long run)")
     add("--restart", action="store_true", help="discard an unfinished run in place of resuming it")
     add_picking_options(parser, "the study table")
     add_input_options(parser)
+    add_database_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -39,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     table, counts = run_study(
         notes_from(args),
         args.models,
-        query=query_from(args),
+        **database_options(args),
         **{name: getattr(args, name) for name in ("output", "date_column", "workers", "restart")},
         **picking_options(args),
         **reading_options(args),

@@ -6,9 +6,9 @@ from typing import Any
 
 from clinrex.batch.apply import workers_for
 from clinrex.batch.journal import journal_beside
-from clinrex.batch.note_input import opened, queried
 from clinrex.batch.rows import Reading, ResultLayout, Row, as_models
 from clinrex.batch.run import Counts, Run
+from clinrex.batch.sources import notes_anywhere
 from clinrex.errors import InputError, within
 from clinrex.models.extractor import ExtractorModel
 from clinrex.models.model import Model
@@ -43,7 +43,6 @@ def run_study(
     settings: Any = None,
     workers: int | None = 1,
     restart: bool = False,
-    query: str | None = None,
     **options: Any,
 ) -> tuple[WideTable, Counts]:
     outputs = Outputs.taken_from(options)
@@ -62,9 +61,11 @@ def run_study(
         )
     options |= {name: its for name, its in chosen.reading.items() if name != "date_format"}
     options["carry"] = tuple(each.column for each in chosen.index_dates if each.column)
+    if options.get("omop"):
+        options["date_column"] = options.get("date_column") or "note_date"
 
     with ExitStack() as stack:
-        source = stack.enter_context(opened(stack.enter_context(queried(notes, query)), options))
+        source = stack.enter_context(notes_anywhere(notes, **options))
         outputs.check_before([*source.files, *chosen.inputs, *(each.model for each in chosen.variables)])
         layout = StudyRows(
             list(by_tag.values()), source.grouped, source.carried, True, outputs.with_sentences

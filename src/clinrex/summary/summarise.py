@@ -3,11 +3,12 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from clinrex.batch.note_input import is_url, queried
+from clinrex.batch.note_input import is_url
+from clinrex.batch.sources import queried
 from clinrex.data.options import Options
 from clinrex.data.tables.table import Table
 from clinrex.errors import InputError
@@ -68,8 +69,12 @@ def reader_for(settings: Settings, **more: Any) -> ResultsReader:
 def _batches(results: Any, options: dict[str, Any]) -> Iterator[Iterator[Batch]]:
     """It takes its own options out of these."""
     query, format, encoding = (options.pop(name, None) for name in _OF_THE_SOURCE)
-    with queried(results, query) as source:
-        yield batches_in(source, Options(format=format, encoding=encoding or "utf-8"))
+    if is_url(results) != bool(query):
+        raise InputError("--query and a database's URL go together.")
+    with ExitStack() as stack:
+        if query:
+            _, results = stack.enter_context(queried(results, query, None, {}))
+        yield batches_in(results, Options(format=format, encoding=encoding or "utf-8"))
 
 
 def _files_of(results: Any) -> list[Any]:

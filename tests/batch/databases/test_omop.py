@@ -56,6 +56,12 @@ def test_omop_notes_carry_patient_and_date_to_a_table_that_can_be_summarised(cli
     assert (first["group"], first["count"], first["date"]) == ("0", 10, "2024-09-15")
 
 
+def test_a_study_reads_omop_notes_with_their_patients_and_dates(clinrex, url):
+    clinrex(f"study {url} --omop -m mets.json -o patients.jsonl")
+    first = next(read_rows("patients.jsonl"))
+    assert (first["group"], first["mets_count"], first["mets_date"]) == ("0", 10, "2024-09-15")
+
+
 @only_postgres
 def test_a_schema_can_be_named(clinrex, url):
     url.sql("DROP SCHEMA IF EXISTS cdm CASCADE; CREATE SCHEMA cdm; ALTER TABLE note SET SCHEMA cdm")
