@@ -97,6 +97,8 @@ def test_the_workbook_has_the_values_the_checks_and_the_dictionary(clinrex):
     assert list(book) == ["patients", "values", "to check", "dictionary", "holds note text"]
     (picked,) = (row for row in book["values"] if row["picked_for"] == "weight")
     assert cells(picked, "text sentence") == ("80 kg", "Weight 80 kg today, BP 128/76.")
+    bounds = [cells(row, "comparator standard_value") for row in book["values"] if row["comparator"]]
+    assert bounds == [(">", 55)]
     checks = {(row["check"], row["text"]) for row in book["to check"]}
     conflicts = {("in conflict", text) for text in ("120", "80", "160", "100")}
     assert checks == {("no unit", "154"), ("implausible", "9000 kg"), *conflicts}

@@ -25,7 +25,7 @@ CONFLICT_FROM = 0.02
 
 _REASONS_KEPT = 100_000
 _COLUMNS: dict[str, type] = {
-    **dict.fromkeys(["id", "date", "label", "text", "sentence", "class"], str),
+    **dict.fromkeys(["id", "date", "label", "text", "sentence", "class", "comparator"], str),
     **dict.fromkeys(["standard_value", "standard_low", "standard_high"], float),
     **dict.fromkeys(["standard_unit", "picked_for", "belongs_to_text", "section", "context"], str),
     "confidence": float,
@@ -166,6 +166,7 @@ class ValueLog:
                 "text": its.written(self._with_text),
                 "sentence": sentence,
                 "class": its.label if its.decided_by else None,
+                "comparator": its.comparator,
                 "standard_value": value,
                 "standard_low": low,
                 "standard_high": high,
