@@ -24,29 +24,35 @@ class Runs:
     def starting_at(self, mentions: list[Mention], at: int, lead: str, lead_start: int) -> list[Mention]:
         """Name and return the numbers from here that go together: a list of named values, or a ratio."""
         first = mentions[at]
-        as_written = self._text[lead_start : lead_start + len(lead)]
-        has_words = _LETTER.search(lead)  # Without this test, each number of a long row reads all the rest.
-        if has_words and (row := self._flattened_row(mentions, at, lead, as_written, lead_start)):
-            return row
-        if has_words and (listed := self._list_with_a_ratio(mentions, at, lead, as_written, lead_start)):
+        if at + 1 == len(mentions):
+            return [first]
+        second = mentions[at + 1]
+        gap = self._folded[first.written.end : second.written.start]
+        # Without the test for words, each number of a long row would read all the rest.
+        may_be_listed = (len(gap) == 1 or joint_of(gap, self._words)) and _LETTER.search(lead)
+        if may_be_listed and (listed := self._listed(mentions, at, lead, lead_start)):
             return listed
-        run, joint = self._run(mentions, at) if has_words and first.kind == MEASUREMENT else ([], None)
-        if joint:
-            end = run[-1].written.end
-            numbers = [each.written for each in run]
-            names = listed_names(
-                lead, as_written, numbers, joint, self._folded[end : end + LONGEST_TAIL], self._words
-            )
-            whole = " ".join(lead[names[0][0] :].split()) if names else ""
-            for mention, (offset, its_lead) in zip(run, names, strict=False):
-                mention.take_lead(its_lead, lead_start + offset)
-                mention.role = FIRST_OF_LIST if mention is first else LATER_IN_LIST
-                if _share_an_initial([each for _, each in names]):
-                    mention.name = mention.name._replace(phrase=whole)
-            if names:
-                return run
-        second = mentions[at + 1] if at + 1 < len(mentions) else None
-        return [first, second] if second and self._join_as_ratio(first, second) else [first]
+        return [first, second] if self._join_as_ratio(first, second) else [first]
+
+    def _listed(self, mentions: list[Mention], at: int, lead: str, lead_start: int) -> list[Mention]:
+        """The numbers from here, if the lead has a name for each."""
+        as_written = self._text[lead_start : lead_start + len(lead)]
+        if row := self._flattened_row(mentions, at, lead, as_written, lead_start):
+            return row
+        if listed := self._list_with_a_ratio(mentions, at, lead, as_written, lead_start):
+            return listed
+        run, joint = self._run(mentions, at) if mentions[at].kind == MEASUREMENT else ([], None)
+        if not joint:
+            return []
+        after = self._folded[run[-1].written.end : run[-1].written.end + LONGEST_TAIL]
+        names = listed_names(lead, as_written, [each.written for each in run], joint, after, self._words)
+        whole = " ".join(lead[names[0][0] :].split()) if names else ""
+        for mention, (offset, its_lead) in zip(run, names, strict=False):
+            mention.take_lead(its_lead, lead_start + offset)
+            mention.role = FIRST_OF_LIST if mention is run[0] else LATER_IN_LIST
+            if _share_an_initial([each for _, each in names]):
+                mention.name = mention.name._replace(phrase=whole)
+        return run if names else []
 
     def _flattened_row(
         self, mentions: list[Mention], at: int, lead: str, as_written: str, lead_start: int
