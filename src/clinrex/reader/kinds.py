@@ -100,7 +100,7 @@ def _signs_of_kinds(words: Words) -> Regexes:
         "REFERENCE": rf"{start}(?:(?P<strong>{listed('kinds.references')})|{listed('kinds.weak_references')})"
         r"(?: ?(?:[:=.,()\]]|is|of|de|up to|hasta|from|for \w+))* ?\Z",
         "then a result": r"(?:\)/\([\d -]{1,9})?[^()\[\]\d]{0,12}[)\]]:? *[<>]?\d",
-        "then only results": rf"(?: ++(?!{year}\b)[<>]?\d[\d.,]*+(?P<flag>{flag})?){{1,12}}+ *+(?:\n|\Z)",
+        "then only results": rf"(?> ++(?!{year}\b)[<>]?\d[\d.,]*+(?P<flag>{flag})?){{1,12}}+ *+(?:\n|\Z)",
         "change": rf"[ -]{listed('changes.after')}(?! *\d)",
     }
     return Regexes(sources)

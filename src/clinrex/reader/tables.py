@@ -11,7 +11,7 @@ _ROWS_KEPT_READ = 2000
 _MARKED_CELL = re.compile(r"(?:^|(?<=[\t|]))[^\t|]*")
 _SPACED_CELL = re.compile(r"\S+(?: \S+)*")
 _WORD_CELL = re.compile(r"\S+(?: [(\[][^()\[\]]*[)\]])?")
-_PROSE_LINE = re.compile(r" *+[^\W\d_]++:? [^\W\d_]{2}(?:[^ \t|\n]++| (?! ))*+ *+$", re.MULTILINE)
+_PROSE_LINE = re.compile(r" *+[^\W\d_]++:? [^\W\d_]{2}(?>[^ \t|\n]++| (?! ))*+ *+$", re.MULTILINE)
 """It opens with two words, and only single spaces divide it."""
 _RULE_LINE = re.compile(r"[\s|+:]*[-=_]{3}[-=_\s|+:]*")
 _NUMBER_CELL = re.compile(r"[<>≤≥(]? ?\d[\d.,/:+ -]*\)?(?: ?[^\d\s]{1,6}\d?){0,2}|-+|n/a", re.IGNORECASE)

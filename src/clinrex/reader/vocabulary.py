@@ -9,7 +9,7 @@ from clinrex.text.phrases import any_phrase
 from clinrex.text.tokens import fold
 
 # Unlike a rule's token, a word keeps its digits, so that the 2 of "O2" is no number.
-READER_WORD = re.compile(r"([^\W\d_][^\W_]*+|\d++(?:[.,]\d++)*+|\S)")
+READER_WORD = re.compile(r"([^\W\d_][^\W_]*+|\d++(?>[.,]\d++)*+|\S)")
 _YEAR_WORDS = frozenset(map(str, range(1900, 2100)))
 # The key of a phrase tree's node that holds the names of the lists in which a phrase ends there.
 LISTS_HERE = ""

@@ -39,7 +39,7 @@ _PIECE = re.compile(
     r"""(?P<quoted>'[^']++'|"[^"]++")|(?P<times>\{\d{1,3},\d{1,3}\})|(?P<named>\{[^{}]*+\})"""
     r"""|(?P<bare>[^\s()|&?{}'"]++(?:'[^\s()|&?{}'"]++)?)|\S"""
 )
-_GAP = re.compile(r"up to (\d{1,3}) words?((?:, no [^,]++)*+)", re.IGNORECASE)
+_GAP = re.compile(r"up to (\d{1,3}) words?((?>, no [^,]++)*+)", re.IGNORECASE)
 _SHORT_WORD = re.compile(r"word of up to ([1-9]\d?) letters?", re.IGNORECASE)
 _UNLIMITED = re.compile(r"\d++ ?,")
 _GIVE_A_LIMIT = "a repeat with no limit cannot be matched in linear time. Give one: {1,5} or {up to 5 words}."
@@ -207,7 +207,7 @@ class _Reader:
         return pattern
 
     def bare(self, text: str) -> Pattern:
-        if "*" in text and text.strip("*") and re.fullmatch(rf"(?:{LETTER}|\*)++", fold(text)):
+        if "*" in text and text.strip("*") and re.fullmatch(rf"(?>{LETTER}|\*)++", fold(text)):
             return Family(text.lower())
         if "*" in text or text == "+":
             self.fail(f"{_GIVE_A_LIMIT} To match the sign itself, put it in quotes.")

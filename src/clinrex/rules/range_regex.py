@@ -1,8 +1,8 @@
 """`text.numbers.token_size` as a regex, for a rule's `{number ≥ 30}`."""
 
-_THOUSANDS = r"[1-9]\d{0,2}(?:[.,]\d{3})++(?![.,]?\d)"
+_THOUSANDS = r"[1-9]\d{0,2}(?>[.,]\d{3})++(?![.,]?\d)"
 
-HAS_A_SIZE = rf"(?={_THOUSANDS}|\d++(?:[.,]\d++)?+(?![.,]\d))"
+HAS_A_SIZE = rf"(?={_THOUSANDS}|\d++(?>[.,]\d++)?+(?![.,]\d))"
 
 
 def at_least(cut: str) -> str:

@@ -36,7 +36,7 @@ _KINDS = {
     "word": f"{LETTER}++",
     "number": NUMBER,
     "whole number": r"\d++(?![.,]\d)",
-    "decimal": r"\d++(?:[.,]\d++)++",
+    "decimal": r"\d++(?>[.,]\d++)++",
     "sign": _SIGN,
 }
 _SPACINGS = {

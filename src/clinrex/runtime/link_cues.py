@@ -60,7 +60,7 @@ STATEMENTS: dict[str, tuple[str, ...]] = {
 
 LINK_WORD = re.compile(
     r"(?P<initials>(?:[^\W\d_]\.){2,4})|"
-    r"(?P<word>(?:\d++-|[^\W\d_]/)?[^\W\d_][^\W_]*+(?:[-'][^\W_]++)*+)|(?P<number>\d++(?:[.,]\d++)*+)|\S"
+    r"(?P<word>(?:\d++-|[^\W\d_]/)?[^\W\d_][^\W_]*+(?>[-'][^\W_]++)*+)|(?P<number>\d++(?>[.,]\d++)*+)|\S"
 )
 """`HbA1c`, `C-reactive`, `5-FU`, `E/A` and `p.o.` are each one word."""
 

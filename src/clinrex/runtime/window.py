@@ -25,7 +25,7 @@ _REST_OF_A_TOKEN = re.compile(rf"(?:(?<={LETTER}){LETTER}++|(?:(?<=\d)[.,]?|(?<=
 @lru_cache(maxsize=256)
 def _so_many_tokens(count: int) -> Callable[[str, int], Any]:
     """Passes over that many tokens, and the white space after them."""
-    return re.compile(rf"(?:\s*+(?>{TOKEN.pattern})){{0,{count}}}+\s*+").match
+    return re.compile(rf"(?>\s*+(?>{TOKEN.pattern})){{0,{count}}}+\s*+").match
 
 
 class Window:

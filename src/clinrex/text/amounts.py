@@ -65,7 +65,7 @@ def _around() -> Regexes:
         "DECADE": rf"(?:(?<!{LETTER}){any_phrase(DECADE_WORDS)}[ -]|0'?s ?(?:[-/]|to|over) ?)\Z",
         "GRADE": rf"(?<!{LETTER}){any_phrase(GRADES)} \Z",
         "ACRONYM": r"[A-Z]{3}:? \Z",
-        "groups": r"[1-9]\d{0,2}(?: \d{3})++(?:[.,]\d++)?(?![.,/:]?\d| \d)",
+        "groups": r"[1-9]\d{0,2}(?> \d{3})++(?:[.,]\d++)?(?![.,/:]?\d| \d)",
         "decade": rf"(?<=[1-9]0|00)'?s{WORD_END}(?P<paired> ?(?:[-/]|to|over) ?\d+0'?s)?",
         "raised decimals": r"'(\d\d?)(?![.,]?\d| ?[\"'])",
         "ordinal": any_phrase(ORDINAL_ENDINGS),

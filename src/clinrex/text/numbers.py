@@ -61,7 +61,7 @@ def several_words() -> str:
     small = rf"(?:{tens}(?:[ -]| [ye] ){ones}|{_words_from(0, 99)})"
     hundreds = rf"(?:(?:{ones}|a)[ -](?=hundred))?{_words_from(100, 900)}(?: (?:and )?{small})?"
     below_1000 = rf"(?:{hundreds}|{small})"
-    decimals = rf" {any_phrase(DECIMAL_WORDS)}(?:(?: {digit})++| {small})"
+    decimals = rf" {any_phrase(DECIMAL_WORDS)}(?:(?> {digit})++| {small})"
     return rf"{below_1000}(?: (?:thousand|mil) (?:and )?{below_1000})?(?:{decimals})?"
 
 
@@ -89,7 +89,7 @@ def numeral_opening() -> str:
 @cache
 def _before_a_numeral() -> re.Pattern[str]:
     """Passes over words and signs that cannot open a number, far faster than `numeral_regex` could."""
-    return re.compile(rf"(?:[ ,]*+(?!{numeral_opening()})[a-z]++|[^\w.]++|\.(?!\d))*+")
+    return re.compile(rf"(?>[ ,]*+(?!{numeral_opening()})[a-z]++|[^\w.]++|\.(?!\d))*+")
 
 
 def next_numeral(folded: str, start: int, end: int) -> re.Match[str] | None:

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 LETTER = r"[^\W\d_]"
-NUMBER = r"\d++(?:[.,]\d++)*+"
+# Before Python 3.11.5, a possessive repeat of a group goes wrong unless the group is atomic.
+NUMBER = r"\d++(?>[.,]\d++)*+"
 TOKEN = re.compile(rf"{NUMBER}|{LETTER}++|\S")
 AFTER_A_TOKEN = rf"(?<!\s)(?!(?<={LETTER}){LETTER}|(?<=\d)[.,]?\d|(?<=\d[.,])\d)"
 """Where a search for tokens may begin: not within white space, a word or a number."""

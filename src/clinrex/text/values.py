@@ -101,13 +101,13 @@ def _reading(written: Written) -> SpanReading:
 @cache
 def _leftovers() -> dict[str, re.Pattern[str]]:
     """Regexes for the words that a span may have around its quantity."""
-    fillers = rf"(?: *(?:{any_phrase([*GRADES, *LINKS, *AGE_WORDS, 'a'])}|[=:(\[.]))*+ *"
-    name = rf"(?:(?!{any_phrase([*NEGATIONS, *RANGE_OPENERS, *MONTHS])}){LETTER}++ *)++"
+    fillers = rf"(?> *(?:{any_phrase([*GRADES, *LINKS, *AGE_WORDS, 'a'])}|[=:(\[.]))*+ *"
+    name = rf"(?>(?!{any_phrase([*NEGATIONS, *RANGE_OPENERS, *MONTHS])}){LETTER}++ *)++"
     sources = {
         "fillers": fillers,
         "name": rf"{name}(?P<colon>[:=])?{fillers}",
         "schedule": rf",? *(?:(?:{numeral_regex().pattern}) ?)?{any_phrase(FREQUENCIES)}.*",
-        "words": rf"(?:(?!{any_phrase(MONTHS)})(?:{LETTER}++|[-/.,;:'\"×*()\[\]\s](?!\d)))*+",
+        "words": rf"(?>(?!{any_phrase(MONTHS)})(?:{LETTER}++|[-/.,;:'\"×*()\[\]\s](?!\d)))*+",
     }
     return {name: re.compile(source, re.DOTALL) for name, source in sources.items()}
 

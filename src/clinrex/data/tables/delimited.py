@@ -147,9 +147,9 @@ def _record_regex(layout: _Layout) -> re.Pattern[bytes]:
     if layout.quoting == "none":
         return re.compile(rb"[\r\n]*+[^\r\n]*+[\r\n]++(?!\Z)")
     separator = re.escape(layout.separator)
-    quoted = rf'"[^"]*+(?:""[^"]*+)*+"(?:[^{separator}\r\n][^\r\n]*+)?+'
+    quoted = rf'"[^"]*+(?>""[^"]*+)*+"(?>[^{separator}\r\n][^\r\n]*+)?+'
     cell = rf'{" *+" * layout.spaced}(?:{quoted}|(?!")[^{separator}\r\n]*+)'
-    return re.compile(rf"[\r\n]*+{cell}(?:{separator}{cell})*+[\r\n]++(?!\Z)".encode())
+    return re.compile(rf"[\r\n]*+{cell}(?>{separator}{cell})*+[\r\n]++(?!\Z)".encode())
 
 
 def _cut(record: re.Pattern[bytes], content: bytes) -> paging.Cut:

@@ -24,15 +24,15 @@ def _excel_character(found: re.Match[str]) -> str:
 
 # A path has a file ending, a folder that no escape could start, or a drive that is no heading of a SOAP note.
 _WINDOWS_PATH = r"""(?<![^\s("'])(?:
-    (?:[A-Za-z]:|\\\\[\w.-]++)(?:\\[\w$-]++){1,20}+\.[a-z][a-z0-9]{1,3}\b
-    | (?:[A-Za-z]:|\\\\[\w.-]++)\\(?![nrt"]|X0|[HNE]\\)[\w$-]++(?:\\[\w$-]++)*+
-    | [C-HU-Z]:(?:\\[a-z]{2}[\w$-]*+)++(?!\S) | C:\\te?mp\b )"""
+    (?:[A-Za-z]:|\\\\[\w.-]++)(?>\\[\w$-]++){1,20}+\.[a-z][a-z0-9]{1,3}\b
+    | (?:[A-Za-z]:|\\\\[\w.-]++)\\(?![nrt"]|X0|[HNE]\\)[\w$-]++(?>\\[\w$-]++)*+
+    | [C-HU-Z]:(?>\\[a-z]{2}[\w$-]*+)++(?!\S) | C:\\te?mp\b )"""
 
 _HL7_SIGNS = {"F": "|", "S": "^", "T": "&", "R": "~", "E": "\\", "H": "", "N": ""}
 _HL7_ESCAPE = re.compile(
     rf"""{_WINDOWS_PATH}
     | (?<![\w\\])[A-Za-z]\\[FSRHN]\\[A-Za-z](?![\w\\])  # Shorthand, as in "no M\R\G".
-    | \\(?P<doubled>\\)?(?: (?P<sign>[FSTREHN]) | X(?P<hex>(?:[0-9A-Fa-f]{{2}})++)
+    | \\(?P<doubled>\\)?(?: (?P<sign>[FSTREHN]) | X(?P<hex>(?>[0-9A-Fa-f]{{2}})++)
       | \.(?P<command>(?i:br|sp|ce|sk|in|ti|fi|nf))[ ]?[+-]?(?P<count>[0-9]{{0,3}}) )\\(?(doubled)\\)""",
     re.X,
 )
@@ -99,7 +99,7 @@ def _typed_character(found: re.Match[str]) -> str:
 
 
 _ENTITY = re.compile(
-    r"""&(?P<again>(?:amp;)*+)(?:(?P<number>\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6});|(?P<name>[A-Za-z][A-Za-z0-9]{1,31});
+    r"""&(?P<again>(?>amp;)*+)(?:(?P<number>\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6});|(?P<name>[A-Za-z][A-Za-z0-9]{1,31});
     |(?P<bare>nbsp|[lg]t(?=[ ]?[0-9]))|(?<=;))""",
     re.X,
 )

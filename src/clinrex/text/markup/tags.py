@@ -25,7 +25,7 @@ _XML_NAME = r"[A-Za-z][\w:.-]*+"
 _ATTRIBUTE_VALUE = r"""(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++)"""
 _TAG_ATTRIBUTE = re.compile(rf"({_XML_NAME})(?:\s*+=\s*+({_ATTRIBUTE_VALUE}))?")
 _TAG = re.compile(
-    rf"""<(?: (/?)({_XML_NAME})((?:\s*+{_XML_NAME}(?:\s*+=\s*+{_ATTRIBUTE_VALUE})?+)*+)\s*+(/?)>
+    rf"""<(?: (/?)({_XML_NAME})((?>\s*+{_XML_NAME}(?>\s*+=\s*+{_ATTRIBUTE_VALUE})?+)*+)\s*+(/?)>
     | !--.*?(?:-->|\Z) | !\[CDATA\[ | !(?i:doctype|\[if|\[endif)[^<>]*+> | \?[a-z][^<>]*+(?<=[?/])>
     | (?:p|div|span|font|table|t[dr]|img)\s++[a-z]++=[^<>]*+\Z  # Cut off by the end of the field.
     )""",
@@ -39,7 +39,7 @@ _FONT_STYLE = re.compile(r"""(?<![\w-])font-family:["']?(\w+)""")
 _GLYPH_SOURCE = re.compile(r"(&#?\w{1,8};)|.[^&]*+", re.S)
 _MOST_NESTED_FONTS = 20
 _SOURCE_SPACE = " \t\r\n\f"
-_SOURCE_WORDS = re.compile(r"[^ \t\r\n\f]++(?: [^ \t\r\n\f]++)*+")
+_SOURCE_WORDS = re.compile(r"[^ \t\r\n\f]++(?> [^ \t\r\n\f]++)*+")
 _FIRST_LINE_END = re.compile(r"[ \t]*+\r?\n")
 _MOST_COLUMNS_SPANNED = 20
 _COLLAPSING_TAGS = BLOCK_TAGS | ROW_TAGS | CELL_TAGS

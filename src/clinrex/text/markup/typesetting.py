@@ -77,13 +77,13 @@ class Typesetter:
 
 
 _RAISED_RUN = re.compile(
-    f"{RAISE_MARK}(?:[^{RAISE_MARK}{_LOWER_MARK}]|{_LOWER_MARK}{RAISE_MARK})*+{_LOWER_MARK}?"
+    f"{RAISE_MARK}(?>[^{RAISE_MARK}{_LOWER_MARK}]|{_LOWER_MARK}{RAISE_MARK})*+{_LOWER_MARK}?"
 )
 _RAISED_CONTEXT = 12
 _ENDS_IN_TEN = re.compile(r"(?<![\d.,])10\Z")
 _RAISED_EXPONENT = re.compile(r"[-−–+]\d\d?|[2-9]|1\d")
 _ENDS_IN_SQUARABLE = re.compile(r"(?<![^\W\d])(?:[cdkmµμu]?m|[crsxχ]|ft|in|sec|met(?:er|re)s?)\Z", re.I)
-_FOOTNOTE_NUMBERS = re.compile(r"\d{1,3}(?:[,–-] ?\d{1,3})*+")
+_FOOTNOTE_NUMBERS = re.compile(r"\d{1,3}(?>[,–-] ?\d{1,3})*+")
 
 
 def read_superscripts(text: str) -> Rewrite | None:
