@@ -22,8 +22,6 @@ _SHARE_SPARED, _ERRORS_SPARED, _LOSS_SPARED = 0.01, 0.35, 0.12
 """A smaller card is about as good if it makes more mistakes on only this share of the values and so many
 standard errors, and if its log loss is only so much higher for each value.
 """
-_ERRORS_TO_GIVE_UP = 2.0
-"""Once a card is so many standard errors short of that, no smaller one is tried."""
 
 
 class Trial(NamedTuple):
@@ -50,20 +48,16 @@ def best_size(problem: Problem, most: int) -> tuple[list[int], Trial]:
     smaller = [size for size in _CARD_SIZES if size < most and not (is_unsure and size < _USUAL_CARD)]
     sizes = [most, *smaller] if most <= LARGEST_CARD else [most]
     trials = _tried(problem, sizes)
-    allowed, labelled = _mistakes_allowed(trials), trials[0].labelled
+    fewest, labelled = min(trial.mistakes for trial in trials), trials[0].labelled
+    allowed = fewest + _SHARE_SPARED * labelled + _ERRORS_SPARED * fewest**0.5
     losses = {at: trial.loss for at, trial in enumerate(trials) if trial.mistakes <= allowed}
     good = [at for at, loss in losses.items() if loss <= min(losses.values()) + _LOSS_SPARED * labelled]
     chosen = good[-1] if labelled else 0
     return sizes[: chosen + 1], trials[chosen]
 
 
-def _mistakes_allowed(trials: Sequence[Trial]) -> float:
-    fewest = min(trial.mistakes for trial in trials)
-    return fewest + _SHARE_SPARED * trials[0].labelled + _ERRORS_SPARED * fewest**0.5
-
-
 def _tried(problem: Problem, sizes: Sequence[int]) -> list[Trial]:
-    """A trial for each of these falling sizes, down to the first that is hopelessly worse than a larger."""
+    """A trial for each of these falling sizes."""
     training = problem.training
     values = np.bincount(training.example_at[problem.value_first], minlength=len(training.examples))
     fold_of = deal_folds(training.groups, _FOLDS, values > 0)
@@ -72,15 +66,8 @@ def _tried(problem: Problem, sizes: Sequence[int]) -> list[Trial]:
     for fold in np.unique(fold_of):
         if trials[0].labelled >= enough or (fold_of == fold).all():
             break
-        earlier, trials = trials, []
-        new = _held_out(problem, fold_of == fold, int(values[fold_of == fold].sum()), sizes[: len(earlier)])
-        for trial in map(Trial.plus, earlier, new):
-            trials.append(trial)
-            if (
-                trial.mistakes
-                > (allowed := _mistakes_allowed(trials)) + _ERRORS_TO_GIVE_UP * (allowed + 1) ** 0.5
-            ):
-                break
+        new = _held_out(problem, fold_of == fold, int(values[fold_of == fold].sum()), sizes)
+        trials = list(map(Trial.plus, trials, new))
     return trials
 
 
