@@ -60,7 +60,7 @@ def main() -> int:
     parser.add_argument("--method", choices=["scorecard", "redex"], default="scorecard", help="of extractors")
     args = parser.parse_args()
     logging.disable(logging.WARNING)
-    tasks = [path.parent for path in sorted(args.data.glob("*/*/task.json"))]
+    tasks = [each for kind in ("extract", "classify") for each in sorted((args.data / kind).glob("*/"))]
     print("| Task | Rows | Same as `apply` |\n|---|---|---|")
     with TemporaryDirectory() as scratch:
         same = [

@@ -82,3 +82,14 @@ def test_the_command_adds_keywords_and_trains_on_from_its_own_result(tmp_path, m
     assert not main([*common, "--from", "one.json", "-o", "two.json"])
     model = clinrex.load("two.json")
     assert standard(model, "Gewicht 176 lb. Birth weight 3 kg.") == [79.83]
+
+
+def test_typed_ratios_adapt_a_variable_of_two_labels_which_keep_their_order():
+    readings = [f"{110 + at}/{60 + at}" for at in range(20)]
+    examples = [clinrex.Example(f"BP {each} today.", typed=each, group=each) for each in readings]
+    model = clinrex.Extractor(start="blood_pressure").fit(examples).model_
+    assert model.labels == ("systolic", "diastolic")
+    assert [(each.label, each.value) for each in model.extract("BP 141/88")] == [
+        ("systolic", 141),
+        ("diastolic", 88),
+    ]

@@ -19,6 +19,7 @@ from clinrex.learning.links.tasks import link_tasks
 from clinrex.learning.options import check_options
 from clinrex.learning.privacy import DEFAULT_MIN_SUPPORT, privacy_of
 from clinrex.learning.training_set import LearnedExtractor, ValueExamples
+from clinrex.learning.typed_ratios import with_halves_marked
 from clinrex.learning.typed_values import located, with_spans
 from clinrex.learning.value_labels import are_exclusive, asked_about, in_reach, with_label, without_overlaps
 from clinrex.models.extractor import ExtractorModel
@@ -99,6 +100,8 @@ class Extractor:
         keywords = as_keywords(self.keywords) or (start.keywords if start else ())
         window, floor = int(self.window), int(self.min_support)
         examples = with_label(as_examples(examples), self.label)
+        if start and len(start.cards) > 1 and not self.label and any(each.typed for each in examples):
+            examples = with_halves_marked(start, examples)
         typed = {self.label or _TYPED_LABEL for each in examples if each.typed}
         named = sorted({span.label for each in examples for span in each.spans} | typed)
         earlier = _counterparts(start, named)
@@ -109,9 +112,11 @@ class Extractor:
         training = ValueExamples.of(examples, keywords, window, floor, words=words_with(self.reader_words))
         links = link_tasks(examples, bool(keywords))
         names = {task.owner for task in links if task.names}
+        # Labels keep an earlier model's order, which is that of their columns in a study.
+        labels = sorted(in_reach(training, names), key=[*earlier, *named].index)
         learned = {
             label: self._learn(asked_about(training, label, window), label, start, earlier.get(label))
-            for label in progress(in_reach(training, names), "labels")
+            for label in progress(labels, "labels")
         }
         written = _written(examples)
         rules = [rule for each in learned.values() for rule in each.rules]
@@ -235,7 +240,7 @@ def _counterparts(start: ExtractorModel | None, labels: Sequence[str]) -> dict[s
     cards = start.cards if start else ()
     if len(cards) == len(labels) == 1:
         return {labels[0]: cards[0]}
-    return {label: card for label in labels for card in cards if label_key(label) == label_key(card.label)}
+    return {label: card for card in cards for label in labels if label_key(label) == label_key(card.label)}
 
 
 def _written(examples: Iterable[Example]) -> dict[str, list[str]]:
