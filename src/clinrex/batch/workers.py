@@ -16,8 +16,8 @@ from clinrex.errors import RunError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-ALONE_SECONDS = 0.5
-"""Unless told how many workers to use, work this long alone: about what it costs to start another."""
+ALONE_SECONDS = 1.0
+"""Unless told how many workers to use, work this long alone: about what another takes to warm up."""
 
 MOST_WORKERS = 60
 """Windows cannot wait on many more processes than this."""
@@ -36,21 +36,20 @@ def in_order(
     This process is one of the workers. It takes an item whenever the others have enough, so
     nothing waits for them to start, and the more it has to read and write, the less it takes.
     """
-    began = 0.0
+    began = time.monotonic()
     pending: deque[Future[Result]] = deque()
     pool, children = None, 0
     with ExitStack() as stack:
-        for number, item in enumerate(items):
-            if number <= 1:  # The first item pays for warming up, so it says little of the rest.
-                began = time.monotonic()
-            elif workers is None and time.monotonic() - began > ALONE_SECONDS:
+        for item, to_come in _with_those_to_come(items, 0 if workers == 1 else _QUEUED):
+            if workers is None and time.monotonic() - began > ALONE_SECONDS:
                 from joblib import cpu_count  # It knows of a container's quota.
 
                 workers = min(cpu_count(), MOST_WORKERS)
-            if pool is None and number and workers and workers > 1:
+            if pool is None and to_come > 1 and workers and workers > 1:
                 children = workers - 1
                 pool = stack.enter_context(_children(work, children))
-            if pool and sum(not each.done() for each in pending) < _QUEUED * children:
+            # Towards the end the children get fewer, so that all finish together.
+            if pool and sum(not each.done() for each in pending) < to_come * children:
                 pending.append(pool.submit(_run, item))
             else:
                 pending.append(Future())
@@ -59,6 +58,17 @@ def in_order(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _with_those_to_come(items: Iterable[Item], most: int) -> Iterator[tuple[Item, int]]:
+    """Each item, and how many come after it, counting no further than `most`."""
+    ahead: deque[Item] = deque()
+    for item in items:
+        ahead.append(item)
+        if len(ahead) > most:
+            yield ahead.popleft(), most
+    while ahead:
+        yield ahead.popleft(), len(ahead)
 
 
 @contextmanager
