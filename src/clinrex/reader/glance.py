@@ -60,7 +60,7 @@ def _before_a_tail(reader: Reader, at: int) -> int:
 
 
 def signs_of(reader: Reader, traits: tuple[str, ...], start: int, end: int) -> Iterator[Offsets]:
-    """Stretches that overlap each sentence in which a number of this one could have such a trait."""
+    """Stretches that overlap each sentence between these offsets whose numbers could have such a trait."""
     layout, reach = reader.layout, LONGEST_TAIL + _LONGEST_FRINGE
     first = max(start - reach, 0) - 1
     for sign in _signs_regex(traits, reader.words).finditer(" " + layout.folded[first + 1 : end + reach]):

@@ -18,8 +18,8 @@ class RegexRule(NamedTuple):
     """A rule as the runtimes run it: regexes on the words around a span, and tests of the reader's facts.
 
     The other fields follow from those, and save reading in vain. It can fire only if the number's name has
-    one of each set of `name_words`, the span has one of each set of `own_words`, and each
-    regex of `nearby` matches within so many tokens.
+    one of each set of `name_words`, the span has one of each set of `own_words`, and each regex of `nearby`
+    matches within so many tokens.
     """
 
     id: int
