@@ -81,6 +81,12 @@ def test_clicks_side_by_side_make_one_value_and_n_asks_before_dropping_it(
     expect(page.locator("#asking")).to_be_hidden()
     assert len(person.marked()) == 4 and page.locator("#answered").text_content() == "0"
     person.type("n")
+    # Closed and opened again, before the browser has told the page of the closing.
+    page.evaluate("""() => {
+        document.getElementById("asking").close();
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "n", bubbles: true }));
+    }""")
+    page.evaluate("() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
     person.press("y")
     assert values(labels) == [[]]
 

@@ -48,7 +48,10 @@ function agreesTo(question, yes) {
   $("yes").firstChild.textContent = yes;
   $("asking").returnValue = "";
   $("asking").showModal();
-  return new Promise((resolve) => ($("asking").onclose = () => resolve($("asking").returnValue === "yes")));
+  return new Promise((resolve) => {
+    // Word that the last question was closed may come after this one has opened.
+    $("asking").onclose = () => $("asking").open || resolve($("asking").returnValue === "yes");
+  });
 }
 
 // To look at another item changes no answer. With no key, it is the next to answer.
