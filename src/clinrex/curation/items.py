@@ -26,8 +26,8 @@ Answer = tuple[Span, ...] | str
 Links = tuple[tuple[Span, Span], ...]
 """Pairs of spans: a value, and the span that it belongs to."""
 
-# A word of its own, so that cutting the joined text again gives the same windows.
 _A_FEW_WORDS = re.compile(r"(?:\s*+\S++){0,8}")
+# A word of its own, so that cutting the joined text again gives the same windows.
 _BETWEEN_WINDOWS = "\n[…]\n"
 
 log = logging.getLogger("clinrex")

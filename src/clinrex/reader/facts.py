@@ -150,11 +150,15 @@ def _sorted_traits(traits: tuple[str, ...]) -> tuple[set[str], set[str], list[st
 
 
 def asks_for_context(tests: Iterable[FactTest]) -> bool:
-    return any(trait in CONTEXT_FLAGS for place, traits in tests if place in LISTED_FACTS for trait in traits)
+    return any(trait in CONTEXT_FLAGS for trait in _listed_traits(tests))
 
 
 def asks_for_edges(tests: Iterable[FactTest]) -> bool:
-    return any(trait in SPAN_EDGES for place, traits in tests if place in LISTED_FACTS for trait in traits)
+    return any(trait in SPAN_EDGES for trait in _listed_traits(tests))
+
+
+def _listed_traits(tests: Iterable[FactTest]) -> Iterable[str]:
+    return (trait for place, traits in tests if place in LISTED_FACTS for trait in traits)
 
 
 def is_of_form(test: FactTest) -> bool:

@@ -60,10 +60,8 @@ class Reader:
 
     def mentions(self, start: int, end: int) -> Iterator[Mention]:
         """The numbers whose digits or words overlap this stretch."""
-        at = start
-        while at < end:
-            first, at = self.layout.sentence_at(at)
-            found = self._sentence(first, at, CLAUSES_BACK)
+        for sentence in self.layout.sentences(start, end):
+            found = self.numbers_of(sentence)
             for mention in found[bisect_right(found, start, key=_LAST) :]:
                 if mention.written.first >= end:
                     return
