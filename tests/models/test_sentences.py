@@ -42,6 +42,9 @@ SAID = {
         'The note has "no", then "fever" within 3 words with no punctuation mark between, '
         "unless that is past or negated."
     ),
+    "mentions diabetes & not part of diabetes insipidus": (
+        'The note has "diabetes", and that is not part of "diabetes insipidus".'
+    ),
     "named {keyword}": 'It is named "weight" or "wt".',
     "name has birth & not named wt": 'Its name contains "birth", and it is not named "wt".',
     "sized {number > 2 and <= 5} | {number = 9}": "Its number is over 2 and at most 5, or equal to 9.",

@@ -80,3 +80,39 @@ def test_a_declaration_whose_default_is_no_class_is_refused(tmp_path):
     )
     with pytest.raises(InputError, match="must name one of them"):
         clinrex.load(tmp_path / "v.toml")
+
+
+def test_a_declared_classifier_passes_over_its_look_alikes_and_says_so_once(tmp_path, capsys):
+    (path := tmp_path / "diabetes.toml").write_text(
+        """
+        keywords = "diabetes"
+        look_alikes = ["diabetes insipidus", "gestational diabetes"]
+        otherwise = { class = "unknown" }
+        classes.yes.rules = [{ points = 9, when = "mentions diabetes & it is not negated | past" }]
+        classes.no.rules = [{ points = 9, when = "mentions diabetes & it is negated" }]
+        classes.once.rules = [{ points = 9, when = "mentions diabetes & it is past" }]
+        classes.unknown = {}
+        """,
+        encoding="utf-8",
+    )
+    notes = {
+        "Has diabetes insipidus.": "unknown",
+        "Seen today.\n  Gestational diabetes: no": "unknown",
+        "No diabetes insipidus. She has diabetes.": "yes",
+        "Gestational diabetes and then type 2 diabetes.": "yes",
+    }
+    assert labels_of(clinrex.load(path), notes) == list(notes.values())
+    main(["edit", str(path), "--label", "yes", "--add", "mentions dm", "-o", str(tmp_path / "m.json")])
+    capsys.readouterr()
+    main(["show", str(tmp_path / "m.json")])
+    card = " ".join(capsys.readouterr().out.split())
+    assert 'passes over words that are part of "diabetes insipidus" or "gestational diabetes"' in card
+    assert card.replace(" dm ", " ").count("even if that is part of") == 1  # Its example stands beside it.
+
+
+def test_an_extractor_s_rule_can_pass_over_a_phrase(tmp_path):
+    rule = "preceded by weight {up to 4 words} & is {number} mm & not part of {number} mm hg"
+    main(["edit", "weight", "--add", rule, "-o", str(tmp_path / "m.json")])
+    model = clinrex.load(tmp_path / "m.json")
+    assert [each.text for each in model.extract("Weight of a 4 mm stone.")] == ["4 mm"]
+    assert model.extract("Weight of a 4 mm Hg column.") == []

@@ -84,7 +84,7 @@ class Cues:
         for (mention, *facts), span in zip(by_hit(rule.conditions), spans, strict=True):
             yield self._matched(mention, *span)
             hit = JudgedHit(self.reader, *span, asks_for_a_number(mention.pattern))
-            yield from (self._fact(each, hit) for each in facts)
+            yield from (self._fact(each, hit) for each in facts if each.place != "not part of")
 
     def reason(self, rule: Rule, conditions: Sequence[Condition], words: tuple[str, ...] = ()) -> Reason:
         said = sentence(conditions, self._language, self._keywords)

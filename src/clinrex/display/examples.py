@@ -127,6 +127,9 @@ class Author:
         if place in ("it is", "it is not", "in section", "unit of", "unit not of"):
             yield from self._with_fact(draft, condition, is_mention)
             return
+        if place == "not part of":
+            yield draft
+            return
         if place == "not named":
             yield from (draft, draft._replace(name=""))
             return

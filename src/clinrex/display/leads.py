@@ -6,7 +6,7 @@ from clinrex.display.phrases import Voice, listed
 from clinrex.display.sentences import clauses, trait_in_words
 from clinrex.matching.compiling import listed_options
 from clinrex.rules.pattern import Word
-from clinrex.rules.rule import NEVER, Condition, Rule
+from clinrex.rules.rule import EXCEPTIONS, NEVER, Condition, Rule
 from clinrex.rules.ruleset import RuleSet
 from clinrex.runtime.choose import LabelSettings
 from clinrex.text.records import Decision
@@ -92,7 +92,7 @@ def _most_used(rules: Iterable[Rule], voice: Voice) -> str:
 def _in_brief(conditions: Sequence[Condition]) -> Iterator[Condition]:
     """Of a classifier's many exceptions, a lead names only negation."""
     for each in conditions:
-        if conditions[0].place != "mentions" or each.place != "it is not":
+        if conditions[0].place != "mentions" or each.place not in EXCEPTIONS:
             yield each
         elif "negated" in listed_options(each):
             yield each._replace(pattern=Word("negated"))

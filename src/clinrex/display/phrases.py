@@ -44,14 +44,15 @@ _TIGHT = re.compile(r" (?=[/:,.;)\]%'^-])|(?<=[/(\['^-]) ")
 class Voice(NamedTuple):
     """How rules are worded. `language` is that of the words quoted from built-in lists.
 
-    A card says some things once, so that its rules need not: the lists that go by `names`, and the contexts
-    in which a classifier's words are `passed_over`.
+    A card says some things once, so that its rules need not: the lists that go by `names`, the contexts
+    in which a classifier's words are `passed_over`, and the `look_alike` of which they may not be part.
     """
 
     language: str = ENGLISH
     names: Mapping[Term, str] = {}
     passed_over: tuple[str, ...] = ()
     keywords: Sequence[str] = ()
+    look_alike: Pattern | None = None
 
     def spelt(self, text: str) -> str:
         """A pattern holds tokens, such as `hba 1 c`. Where they make a keyword, that has their spelling."""

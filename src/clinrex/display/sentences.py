@@ -42,6 +42,7 @@ _VERBS = {
     "named": "it is named",
     "not named": "it is not named",
     "name has": "its name contains",
+    "not part of": "it is not part of",
 }
 _RATIO = ("the first of a ratio", "the second of a ratio")
 _ONE_OF = "one of these"
@@ -122,7 +123,7 @@ def _clauses(conditions: Sequence[Condition], voice: Voice) -> Iterator[_Clause]
 def _of_words(hit: Sequence[Condition], voice: Voice) -> Iterator[_Clause]:
     """A classifier's facts are of the words found. Exceptions are said where they differ from the card's."""
     for each in hit:
-        if each.place != "it is not":
+        if each.place != "it is not" and each != ("not part of", voice.look_alike):
             clause = _clause(each, voice)
             yield clause._replace(text=re.sub("^it ", "that ", clause.text))
     asked, barred = traits_at("it is", hit), traits_at("it is not", hit)
@@ -131,6 +132,8 @@ def _of_words(hit: Sequence[Condition], voice: Voice) -> Iterator[_Clause]:
     if allowed := [each for each in voice.passed_over if each not in (*asked, *barred)]:
         is_any = len(allowed) == len(voice.passed_over) > 1 and not (asked or barred)
         yield _Clause("in any context" if is_any else f"even if that is {listed(allowed)}")
+    if voice.look_alike and ("not part of", voice.look_alike) not in hit:
+        yield _Clause(f"even if that is part of {described(voice.look_alike, voice)}")
 
 
 def _clause(condition: Condition, voice: Voice) -> _Clause:

@@ -18,7 +18,13 @@ from clinrex.rules.readable import readable, readable_conditions
 from clinrex.rules.regex import condition_regex, regex
 from clinrex.rules.rule import Condition, Rule
 
-_READ_BY_THE_READER = {"named": "name", "not named": "name", "name has": "whole name", "sized": "number"}
+_READ_BY_THE_READER = {
+    "named": "name",
+    "not named": "name",
+    "name has": "whole name",
+    "sized": "number",
+    "not part of": "sentence",
+}
 _ABOUT_REGEXES = (
     "Regexes are for Python 3.11 or newer, on lower-case text without accents, with a line break at each "
     "end. Each is searched for in the text before the value, in the value, or after it, as its place "

@@ -1,16 +1,18 @@
 """What a card says once for all its rules: named lists, and the contexts that a classifier passes over."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from clinrex.display.language import glossary
 from clinrex.display.phrases import FEW, Voice, alternatives, described, has_steps, listed
 from clinrex.display.sentences import traits_at
 from clinrex.reader.facts import CONTEXT_FLAGS
 from clinrex.rules.pattern import Choice, Pattern, Range, Term, children_of, options_of
-from clinrex.rules.rule import Rule, by_hit
+from clinrex.rules.rule import Condition, Rule, by_hit
 from clinrex.rules.ruleset import RuleSet
 from clinrex.rules.terms import IN_WORDS
+
+Hit = tuple[Condition, ...]
 
 _LONGEST_LIST = 30
 """A list with more words than this is cut short."""
@@ -25,7 +27,8 @@ def card_voice(model: RuleSet, language: str) -> Voice:
         for term, uses in _own_lists(model.rules).items()
         if has_steps(term.pattern, plain) or (uses > 1 and len(options_of(term)) > FEW)
     }
-    return Voice(language, names, _passed_over(model.rules), model.keywords)
+    hits = _hits(model.rules)
+    return Voice(language, names, _passed_over(hits), model.keywords, _look_alike(hits))
 
 
 def lead_voice(model: RuleSet, language: str) -> Voice:
@@ -46,8 +49,9 @@ def spelt_out(voice: Voice) -> list[tuple[str, list[str]]]:
 
 def exceptions(voice: Voice) -> str:
     """The sentence that stands for the exceptions that most rules share. Empty if there are none."""
-    said = f"Unless it says otherwise, a rule passes over words that are {listed(voice.passed_over)}."
-    return said * bool(voice.passed_over)
+    part = [f"part of {described(voice.look_alike, voice)}"] if voice.look_alike else []
+    passed = [*voice.passed_over, *part]
+    return f"Unless it says otherwise, a rule passes over words that are {listed(passed)}." * bool(passed)
 
 
 def _contents(pattern: Pattern, voice: Voice) -> list[str]:
@@ -82,11 +86,22 @@ def _own_lists(rules: Iterable[Rule]) -> Counter[Term]:
     return uses
 
 
-def _passed_over(rules: Iterable[Rule]) -> tuple[str, ...]:
-    """The contexts that most of a classifier's rules bar, if most rules then need no word on any of them."""
-    hits = [
+def _hits(rules: Iterable[Rule]) -> list[Hit]:
+    return [
         hit for rule in rules if rule.conditions[0].place == "mentions" for hit in by_hit(rule.conditions)
     ]
+
+
+def _look_alike(hits: Sequence[Hit]) -> Pattern | None:
+    """What most of a classifier's hits may not be part of."""
+    barred = Counter(pattern for hit in hits for place, pattern in hit if place == "not part of")
+    return next(
+        (each for each, uses in barred.items() if uses >= _FEWEST_SHARING and uses > len(hits) / 2), None
+    )
+
+
+def _passed_over(hits: Sequence[Hit]) -> tuple[str, ...]:
+    """The contexts that most of a classifier's rules bar, if most rules then need no word on any of them."""
     barred = Counter(trait for hit in hits for trait in set(traits_at("it is not", hit)))
     usual = tuple(trait for trait in CONTEXT_FLAGS if barred[trait] > len(hits) / 2)
     sharing = sum(set(usual) <= {*traits_at("it is", hit), *traits_at("it is not", hit)} for hit in hits)

@@ -252,7 +252,7 @@ def _check_conditions(rule: Rule) -> None:
     for mention, *facts in by_hit(rule.conditions):
         for fact in () if asks_for_a_number(mention.pattern) else facts:
             on_context = fact.place.startswith("it is") and set(listed_options(fact)) <= set(CONTEXT_FLAGS)
-            if not (on_context or fact.place == "in section"):
+            if not (on_context or fact.place in ("in section", "not part of")):
                 raise InputError(
                     f"rule {rule.id}: '{readable_conditions([fact])}' is said of a number, and the pattern "
                     "before it has none. Write, for example: mentions {number ≥ 30} & named bmi."

@@ -13,7 +13,7 @@ from clinrex.rules.branches import Conditions, branches, parts_of, without
 from clinrex.rules.parser import parse, parse_conditions, with_terms
 from clinrex.rules.pattern import Gap, Pattern, Term
 from clinrex.rules.readable import readable
-from clinrex.rules.rule import VETO, Rule
+from clinrex.rules.rule import EXCEPTIONS, VETO, Rule
 from clinrex.rules.ruleset import RuleSet
 from clinrex.rules.terms import TERMS, keyword_term, term, terms_in
 from clinrex.runtime.decide import DECISIVE
@@ -197,7 +197,7 @@ class _Overruled:
 def _key(branch: Conditions, label: str, any_gap: bool = False) -> tuple[str, frozenset[tuple[str, ...]]]:
     """A classifier's cue is the same one, whichever contexts its rule leaves out."""
     if branch[0].place == "mentions":
-        branch = tuple(each for each in branch if each.place != "it is not")
+        branch = tuple(each for each in branch if each.place not in EXCEPTIONS)
     return label, frozenset((place, *_spelt(pattern, any_gap)) for place, pattern in branch)
 
 

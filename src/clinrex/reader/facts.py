@@ -15,11 +15,12 @@ from clinrex.reader.specimens import ANOTHER_SPECIMEN
 from clinrex.reader.vocabulary import Words
 from clinrex.text.phrases import compiled
 from clinrex.text.quantities import Written, size_of
+from clinrex.text.tokens import TOKEN
 from clinrex.text.unit_table import LOOSE_DIMENSIONS
 from clinrex.text.units import SIMPLE_UNITS, unit_of
 
 LISTED_FACTS = ("it is not", "it is", "in section", "unit not of", "unit of")
-"""The places whose pattern is a choice from a fixed list. The others match it, on the name or the number."""
+"""The places whose pattern is a choice from a fixed list. The others match it as a regex."""
 
 ANOTHER_PERSON = "about another person"
 CONTEXT_FLAGS = {
@@ -219,6 +220,8 @@ class Facts:
     def holds(self, place: str, wanted: str | tuple[str, ...]) -> bool:
         mention = self.mention
         if isinstance(wanted, str):
+            if place == "not part of":
+                return not self._overlaps(wanted)
             name = mention.name if mention else Name()
             if place == "name has":
                 return _has_match(wanted, name.phrase)
@@ -231,6 +234,18 @@ class Facts:
             return self._has_any(wanted) == (place == "it is")
         kind = unit_kind(mention.unit) if mention else None
         return kind is not None and (kind in wanted) == (place == "unit of")
+
+    def _overlaps(self, regex: str) -> bool:
+        """Whether a match in the span's own sentences shares a character with it."""
+        layout = self._reader.layout
+        start, end = layout.sentence_at(self._start)[0], layout.sentence_at(self._end - 1)[1]
+        sentences = layout.folded[start:end]
+        if not compiled(regex).search(sentences):
+            return False
+        # Matches may overlap each other, so the longest that ends at each token is tried.
+        ends = (token.end() for token in TOKEN.finditer(sentences, self._start - start))
+        matches = (compiled(rf"{regex}\Z").search(sentences, 0, at) for at in ends)
+        return any(start + found.end() - len(found[0].lstrip()) < self._end for found in matches if found)
 
     def _is_sized(self, regex: str) -> bool:
         if not self.mention or (size := size_of(self.mention.written)) is None:

@@ -9,11 +9,22 @@ from clinrex.rules.pattern import Pattern, choice
 WordPlace = Literal["preceded by", "starts with", "contains", "ends with", "is", "followed by", "mentions"]
 """Where in the text a pattern must match. `mentions` is anywhere that a classifier reads."""
 FactPlace = Literal[
-    "not named", "named", "name has", "sized", "it is not", "it is", "in section", "unit not of", "unit of"
+    "not named",
+    "named",
+    "name has",
+    "sized",
+    "it is not",
+    "it is",
+    "in section",
+    "unit not of",
+    "unit of",
+    "not part of",
 ]
 """What the reader must say of a value, or of a classifier's hit. `reader/facts.py` has their meanings."""
 Place = WordPlace | FactPlace
 PLACES: tuple[Place, ...] = (*get_args(WordPlace), *get_args(FactPlace))
+EXCEPTIONS: tuple[Place, ...] = ("it is not", "not part of")
+"""The places that only say which of its hits a classifier's rule passes over."""
 
 VETO = -10_000
 """Points that no other rules can make up for."""

@@ -27,6 +27,7 @@ from clinrex.text.tokens import fold
 from clinrex.text.units import is_known_unit, same_unit, unit_of
 from clinrex.variables.declaration import Declaration, DeclaredLabel
 
+LOOK_ALIKE = "look-alike"
 NO_UNIT = "none"
 """The unit of a score or a count: a number that has a unit is then something else."""
 
@@ -101,9 +102,13 @@ def _substance(keywords: Iterable[str]) -> dict[str, Any]:
 
 def _terms(declared: Declaration, scales: Iterable[Scale]) -> dict[str, Term]:
     terms = {"keyword": keyword_term(declared.all_keywords), IMPLAUSIBLE: implausible_term(scales)}
-    if look_alikes := as_keywords(declared.look_alikes):
-        terms["look-alike"] = Term("look-alike", choice(map(literal, look_alikes)))
-    return with_terms(terms, _defaults("card")["terms"] | declared.terms)
+    return with_terms(terms | look_alike_terms(declared), _defaults("card")["terms"] | declared.terms)
+
+
+def look_alike_terms(declared: Declaration) -> dict[str, Term]:
+    """The term for its `look_alikes`, if it has any."""
+    listed = as_keywords(declared.look_alikes)
+    return {LOOK_ALIKE: Term(LOOK_ALIKE, choice(map(literal, listed)))} if listed else {}
 
 
 def with_terms(terms: dict[str, Term], sources: dict[str, str]) -> dict[str, Term]:

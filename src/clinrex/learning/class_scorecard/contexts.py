@@ -23,7 +23,7 @@ from clinrex.matching.mentions import Mentions
 from clinrex.reader.facts import ANOTHER_PERSON, CONTEXT_FLAGS
 from clinrex.reader.kinds import CHANGE, REFERENCE_RANGE
 from clinrex.rules.pattern import Gap, Pattern, asks_for_a_number, choice, literal, phrase
-from clinrex.rules.rule import Condition, Rule
+from clinrex.rules.rule import EXCEPTIONS, Condition, Rule
 from clinrex.rules.terms import keyword_term, term
 from clinrex.runtime.hits import HitFacts, JudgedHit
 
@@ -131,7 +131,7 @@ class HitContexts:
 
     def is_a_present_keyword(self, parts: Parts) -> bool:
         words, facts = split(parts)
-        return words == self._keyword and all(fact.place == "it is not" for fact in facts)
+        return words == self._keyword and all(fact.place in EXCEPTIONS for fact in facts)
 
     def plan_to_stop(self, label: int, train: Array) -> Parts | None:
         """A rule for the class of a present keyword: what someone is urged to stop still goes on.
