@@ -95,9 +95,7 @@ def _hits(rules: Iterable[Rule]) -> list[Hit]:
 def _look_alike(hits: Sequence[Hit]) -> Pattern | None:
     """What most of a classifier's hits may not be part of."""
     barred = Counter(pattern for hit in hits for place, pattern in hit if place == "not part of")
-    return next(
-        (each for each, uses in barred.items() if uses >= _FEWEST_SHARING and uses > len(hits) / 2), None
-    )
+    return next((each for each, sharing in barred.items() if _is_said_once(sharing, hits)), None)
 
 
 def _passed_over(hits: Sequence[Hit]) -> tuple[str, ...]:
@@ -105,4 +103,9 @@ def _passed_over(hits: Sequence[Hit]) -> tuple[str, ...]:
     barred = Counter(trait for hit in hits for trait in set(traits_at("it is not", hit)))
     usual = tuple(trait for trait in CONTEXT_FLAGS if barred[trait] > len(hits) / 2)
     sharing = sum(set(usual) <= {*traits_at("it is", hit), *traits_at("it is not", hit)} for hit in hits)
-    return usual if sharing >= _FEWEST_SHARING and sharing > len(hits) / 2 else ()
+    return usual if _is_said_once(sharing, hits) else ()
+
+
+def _is_said_once(sharing: int, hits: Sequence[Hit]) -> bool:
+    """Whether so many of these hits share an exception that the card states it for all."""
+    return sharing >= _FEWEST_SHARING and sharing > len(hits) / 2
