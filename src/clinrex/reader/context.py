@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from clinrex.reader.cues import MarkedSentence, Marker, marked_sentence
 from clinrex.reader.forms import answer_after, empty_box, shared_answer
+from clinrex.reader.general import GENERAL_LISTS, general_cue
 from clinrex.reader.layout import Layout
 from clinrex.reader.people import is_subject, person_after, subject_before
 from clinrex.reader.scope import (
@@ -21,7 +22,9 @@ _CUE_KINDS = "before words short bounds ranges numbers next after around answers
 _CUE_LISTS = {flag: lists_of(flag, _CUE_KINDS) for flag in ("negated", "hypothetical", "past", "uncertain")}
 _PERSON_LISTS = lists_of("other_person", "people words next after same")
 _NUMBER_LISTS = _PERSON_LISTS.union(
-    BOX_LISTS, *(lists_of(flag, "before bounds ranges numbers attaining around") for flag in _CUE_LISTS)
+    BOX_LISTS,
+    GENERAL_LISTS,
+    *(lists_of(flag, "before bounds ranges numbers attaining around") for flag in _CUE_LISTS),
 )
 _SECTION_FLAGS: dict[str | None, str] = {
     "family history": "other_person",
@@ -150,6 +153,8 @@ def _prefixes(layout: Layout, target: Focus, start: int) -> dict[str, tuple[int,
 
 def _other_person(layout: Layout, target: Focus, in_family: bool) -> tuple[int, int] | None:
     sentence = target.sentence
+    if general := general_cue(layout, target):
+        return _mark_span(sentence, general)
     if not in_family and sentence.lists.isdisjoint(_PERSON_LISTS):
         return None
     subject = subject_before(target)

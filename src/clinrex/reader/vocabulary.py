@@ -83,6 +83,7 @@ class Words(Mapping[str, tuple[str, ...]]):
             "present",
             "uncertain",
             "other_person",
+            "general",
             "unticked",
             "scope",
         )
