@@ -32,6 +32,9 @@ def stated_unit(written: str | None, scale: Scale) -> str | None:
 
 def units_in_use(written: Iterable[str | None], scale: Scale) -> list[str]:
     """Of the units that a note gives a label's values, those that are known and whole."""
+    site_unit = unit_of(scale.site_unit) if scale.site_unit else None
+    if site_unit and site_unit.dimension == "time":
+        return []  # A note moves freely between weeks and years, so one says nothing of the next.
     known = (unit for unit in dict.fromkeys(written) if unit and unit_of(unit))
     return distinct_units(unit for unit in known if scale.converts(unit) or not _completions(unit, scale))
 
@@ -86,20 +89,25 @@ def _inferred(
     def taken(unit: str, why: str) -> Standard:
         return _in_unit(read, unit, scale, f"{UNIT_INFERRED}: {unit}, {why}")
 
+    def usual(units: Iterable[str]) -> list[str]:
+        numbers = [number for number in read[1:4] if number is not None]
+        return [unit for unit in units if all(scale.is_usual(number, unit) for number in numbers)]
+
+    unsaid = next(filter(None, map(plausible, tiers)), [])
     of_the_note = plausible(in_use)
+    if usual(unsaid):  # In "12,000/µL, later 11.8" the writer has changed units.
+        of_the_note = usual(of_the_note)
     if _agree(read, of_the_note, scale):
         return taken(of_the_note[0], "as elsewhere in the note")
     if plausible([scale.site_unit]):
         return taken(str(scale.site_unit), "the site's unit")
     # Nothing says whether the number is plausible in a unit that cannot be converted.
     others = [unit for unit in in_use if not scale.converts(unit)]
-    possible = of_the_note or next(filter(None, map(plausible, tiers)), [])
+    possible = of_the_note or unsaid
     if not possible:
         return _out_of_range(scale)
-    numbers = [number for number in read[1:4] if number is not None]
-    usual = [unit for unit in possible if all(scale.is_usual(number, unit) for number in numbers)]
-    why = "the only usual one" if 0 < len(usual) < len(possible) else "the only plausible one"
-    possible = usual or possible
+    why = "the only usual one" if 0 < len(usual(possible)) < len(possible) else "the only plausible one"
+    possible = usual(possible) or possible
     if others or not _agree(read, possible, scale):
         return Standard(caveat=f"{UNIT_UNTOLD}: {' or '.join(possible + others)}")
     return taken(possible[0], why)

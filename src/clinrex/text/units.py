@@ -49,7 +49,7 @@ _OTHER_NOTATIONS = (
     (r" \^", ""),
 )
 _OTHER_DIVISIONS = (
-    (r"\b(?:per|por)\b|\\", "/"),
+    (r"\b(?:per|por)\b|\\|^x(?= ?(?:mm3|min)$)", "/"),
     (r" \.(?!\S)", ""),
     (r"(?<=g) (?:(?:/ )?%|/ 100 ml)", " / dl"),
 )
@@ -81,7 +81,7 @@ def unit_regex() -> re.Pattern[str]:
     'ml/min/1.73 m2'
     """
     # A superscript that was flattened is often set apart, as in `/mm 3` and `kg/m(2)`.
-    apart = r"(?:(?<=/mm)|(?<=/ mm)) 3(?![.,]?\d)|(?<=/m) 2(?![.,]?\d| \w)|(?<=m)\([23]\)"
+    apart = r"(?:(?<=/mm)|(?<=/ mm)) (?:³|3(?![.,]?\d))|(?<=/m) (?:²|2(?![.,]?\d| \w))|(?<=m)\([23]\)"
     power = rf"(?:\^?[23](?![.,]?\d)|\^-?\d|{apart})?"
     inverse = r"(?:\^?-[123](?![.,]?\d)|⁻[¹²³])"
     divisor = any_phrase(DIVISORS.split())
@@ -96,7 +96,9 @@ def unit_regex() -> re.Pattern[str]:
     shorthand = rf"(?!y/o){LETTER}/(?![dhlms]{WORD_END}){LETTER}{WORD_END}"
     exponent = r"(?:[e^*]\*? ?\d\d?|[⁰¹²³⁴-⁹]+|\(\d\d?\))"
     scale = rf"(?:[x×*] ?10 ?(?:{exponent}| ?\d\d?(?= ?/))|10{exponent}(?= ?/)|(?:k|thou|miles|giga)(?=/))"
-    per_something = rf"(?:/ ?|(?:per|por) (?=min|cubic|micro)|{LETTER}{{4,}}+/(?=mm|[μum]l))"
+    per_something = (
+        rf"(?:/ ?|(?:per|por) (?=min|cubic|micro)|x ?(?=mm[3³]|min\b)|{LETTER}{{4,}}+/(?=mm|[μum]l))"
+    )
     return re.compile(
         rf"(?!{shorthand})(?:(?:{scale} ?)?{known}|{scale}|{per_something}{known})(?:{per}){{0,4}}"
     )
