@@ -42,6 +42,18 @@ def heading_f1(notes: list[dict]) -> float:
     return 2 * precision * recall / (precision + recall)
 
 
+def general_statements() -> str:
+    lines = Path(__file__).with_name("general_statements.txt").read_text(encoding="utf-8").splitlines()
+    counts = Counter[tuple[str, bool]]()
+    for kind, marked in (line.split(" | ", 1) for line in lines if not line.startswith("#")):
+        found = context(marked.replace("«", "").replace("»", ""), marked.index("«"), marked.index("»") - 1)
+        counts[kind, any(getattr(found, flag) for flag in DROPPING_FLAGS)] += 1
+    return ", ".join(
+        f"{kind} {counts[kind, True]} of {counts[kind, True] + counts[kind, False]}"
+        for kind in ("general", "own")
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -61,6 +73,7 @@ def main() -> None:
     ]
     dropped = sum(any(getattr(value, flag) for flag in DROPPING_FLAGS) for value in values)
     print(f"real values flagged as no fact of the patient: {dropped} of {len(values)}")
+    print("synthetic statements flagged:", general_statements())
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 """Scores the variables that need no labels, beside an analyst's regexes.
 
-    python -m benchmarks.variables DATA CASES [--held-out] [--errors]
+    python -m benchmarks.variables DATA CASES [--held-out | --blind] [--errors]
 
 A value is right if it overlaps a labelled one of its label, and has its standard value. `--held-out` scores
 the notes that are labelled in held_out_measurements.jsonl, by a model, in place of DATA/measurements.
+`--blind` scores the case reports of blind_measurements.jsonl. Their errors are never printed, so that
+nothing is tuned on them.
 """
 
 import argparse
@@ -72,10 +74,9 @@ def print_scores(title: str, labels: Iterable[str], notes: list[dict], show_erro
     print(f"| {title} | {size} | {f1(by_value):.3f} | {f1(by_place):.3f} | {f1(regexed):.3f} |")
 
 
-def held_out_notes(data: Path) -> list[dict]:
-    texts = {note["id"]: note["text"] for note in records(data / "notes/mtsamples.jsonl")}
-    labels = records(Path(__file__).with_name("held_out_measurements.jsonl"))
-    return [note | {"text": texts[note["id"]]} for note in labels]
+def with_texts(labels: str, notes: Path) -> list[dict]:
+    texts = {note["id"]: note["text"] for note in records(notes)}
+    return [note | {"text": texts[note["id"]]} for note in records(Path(__file__).with_name(labels))]
 
 
 def passes_by_standard_value(case: dict) -> bool:
@@ -97,12 +98,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("cases", type=Path)
-    parser.add_argument("--held-out", action="store_true", help="score the notes that nothing was tuned on")
+    parser.add_argument("--held-out", action="store_true", help="score 60 further sample notes")
+    parser.add_argument("--blind", action="store_true", help="score case reports that nothing was tuned on")
     parser.add_argument("--errors", action="store_true", help="print each error")
     options = parser.parse_args()
     data = options.data
-    notes = held_out_notes(data) if options.held_out else records(data / "measurements/notes.jsonl")
     print("| Variables | Values | Place and standard value | Place | Regexes, place |\n|---|---|---|---|---|")
+    if options.blind:
+        reports = with_texts("blind_measurements.jsonl", data / "notes/notes.jsonl")
+        for language in ("English", "Spanish"):
+            print_scores(
+                language, READY_MADE, [each for each in reports if each["language"] == language], False
+            )
+        return
+    if options.held_out:
+        notes = with_texts("held_out_measurements.jsonl", data / "notes/mtsamples.jsonl")
+    else:
+        notes = records(data / "measurements/notes.jsonl")
     print_scores("Ready-made", READY_MADE, notes, options.errors)
     print_scores("Defined in one line", DEFINED, notes, options.errors)
     for name, passes in (("variables", passes_by_standard_value), ("table1", passes_by_value)):
