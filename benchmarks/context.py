@@ -13,7 +13,7 @@ from pathlib import Path
 from clinrex.reader.public import context, sections
 
 KIT_NAMES = {"negated": "negated", "hypothetical": "hypothetical", "past": "historical"}
-DROPPING_FLAGS = ("negated", "hypothetical", "other_person", "unticked")
+DROPPING_FLAGS = ("negated", "hypothetical", "other_person", "general", "unticked")
 
 
 def records(path: Path) -> list[dict]:

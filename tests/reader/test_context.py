@@ -12,6 +12,7 @@ FLAGS = {
     "h": "hypothetical",
     "p": "past",
     "o": "other_person",
+    "g": "general",
     "u": "unticked",
     "q": "uncertain",
 }

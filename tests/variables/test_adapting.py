@@ -70,6 +70,16 @@ def test_several_patients_overrule_a_default_and_leave_its_neighbours():
     assert standard(model, "Her sister weighs 95 kg.") == []
 
 
+@pytest.mark.parametrize("settings", [{"start": "weight"}, {"keywords": ["weight", "weighs", "wt"]}])
+def test_labels_that_take_general_statements_still_leave_a_relative_s_value(settings):
+    general = [*USUAL, "In adults with asthma, weight is «{} kg».", "Most women have a weight of «{} kg»."]
+    model = Extractor(**settings).fit(written(general, 60))
+    assert [(each.value, each.context) for each in model.extract("Most men have a weight of 80 kg.")] == [
+        (80, "other_person")
+    ]
+    assert model.extract("Her father has a weight of 95 kg.") == []
+
+
 def test_the_command_adds_keywords_and_trains_on_from_its_own_result(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lines = [

@@ -58,6 +58,7 @@ class Context(NamedTuple):
     other_person: bool = False
     unticked: bool = False
     uncertain: bool = False
+    general: bool = False
     section: str | None = None
     cues: tuple[ContextCue, ...] = ()
 
@@ -73,6 +74,8 @@ def context_of(layout: Layout, start: int, end: int) -> Context:
     if target.first >= target.last:
         return Context(section=section)
     spans = {flag: _mark_span(sentence, mark) for flag, mark in _flagging_marks(target).items() if mark}
+    if general := general_cue(layout, target):
+        spans["general"] = _mark_span(sentence, general)
     heading = layout.heading_at(start)
     spans = {flag: span for flag, span in spans.items() if span[0] >= heading[0]}
     if not target.is_number:
@@ -153,8 +156,6 @@ def _prefixes(layout: Layout, target: Focus, start: int) -> dict[str, tuple[int,
 
 def _other_person(layout: Layout, target: Focus, in_family: bool) -> tuple[int, int] | None:
     sentence = target.sentence
-    if general := general_cue(layout, target):
-        return _mark_span(sentence, general)
     if not in_family and sentence.lists.isdisjoint(_PERSON_LISTS):
         return None
     subject = subject_before(target)

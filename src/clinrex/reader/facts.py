@@ -22,11 +22,12 @@ from clinrex.text.units import SIMPLE_UNITS, unit_of
 LISTED_FACTS = ("it is not", "it is", "in section", "unit not of", "unit of")
 """The places whose pattern is a choice from a fixed list. The others match it as a regex."""
 
-ANOTHER_PERSON = "about another person"
+ANOTHER_PERSON, GENERAL = "about another person", "a general statement"
 CONTEXT_FLAGS = {
     "negated": "negated",
     "hypothetical": "hypothetical",
     ANOTHER_PERSON: "other_person",
+    GENERAL: "general",
     "unticked": "unticked",
     "past": "past",
     "uncertain": "uncertain",

@@ -10,7 +10,7 @@ from clinrex.text.document import Document
 
 
 def context(text: str, start: int, end: int) -> Context:
-    """Whether `text[start:end]` is negated, hypothetical, past or another person's, and its section.
+    """Whether `text[start:end]` is negated, hypothetical, past, general or another person's, and its section.
 
     >>> context("Denies fever or cough.", 16, 21).negated
     True

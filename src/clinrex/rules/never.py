@@ -6,6 +6,6 @@ NEVER_A_VALUE = [
         *("a part of a sum", "a reference range", "a change", "the second of a ratio"),
         *("a sum", "a grade", "the name of a scan", "of another specimen"),
     ],
-    ["negated", "hypothetical", "about another person", "unticked"],
+    ["negated", "hypothetical", "about another person", "a general statement", "unticked"],
 ]
 """Each list becomes one `it is` rule."""

@@ -43,8 +43,10 @@ def _value(document: Document, chosen: Chosen, facts: Facts, measure: Measure) -
 
 
 def context_cell(context: Context) -> str | None:
-    """The `context` column. A box that is not ticked says no."""
-    flags = context._replace(negated=context.negated or context.unticked)
+    """The `context` column. A box that is not ticked says no, and a general statement is about others."""
+    flags = context._replace(
+        negated=context.negated or context.unticked, other_person=context.other_person or context.general
+    )
     return (
         " ".join(flag for flag in ("negated", "hypothetical", "past", "other_person") if getattr(flags, flag))
         or None

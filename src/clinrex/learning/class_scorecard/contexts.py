@@ -20,18 +20,27 @@ from clinrex.learning.training_set import ClassExamples
 from clinrex.matching.compiling import hit_facts
 from clinrex.matching.dfa import Automaton
 from clinrex.matching.mentions import Mentions
-from clinrex.reader.facts import ANOTHER_PERSON, CONTEXT_FLAGS
+from clinrex.reader.facts import ANOTHER_PERSON, CONTEXT_FLAGS, GENERAL
 from clinrex.reader.kinds import CHANGE, REFERENCE_RANGE
 from clinrex.rules.pattern import Gap, Pattern, asks_for_a_number, choice, literal, phrase
 from clinrex.rules.rule import EXCEPTIONS, Condition, Rule
 from clinrex.rules.terms import keyword_term, term
 from clinrex.runtime.hits import HitFacts, JudgedHit
 
-STATES = (ANOTHER_PERSON, "unticked", "hypothetical", "uncertain", "negated", "past")
+STATES = (ANOTHER_PERSON, GENERAL, "unticked", "hypothetical", "uncertain", "negated", "past")
 """Of a hit in two of these, the first counts: `her father never had it` is about another person."""
 _KINDS_OF_NUMBER = (REFERENCE_RANGE, CHANGE)
 TRAITS = (*STATES, *_KINDS_OF_NUMBER)
-_SHOWN = ("negated", "hypothetical", "past", "uncertain", ANOTHER_PERSON, "unticked", *_KINDS_OF_NUMBER)
+_SHOWN = (
+    "negated",
+    "hypothetical",
+    "past",
+    "uncertain",
+    ANOTHER_PERSON,
+    GENERAL,
+    "unticked",
+    *_KINDS_OF_NUMBER,
+)
 
 TELLING_COST, STATE_COST, SECTION_COST = 0.2, 0.7, 1.3
 """For the lasso, where a word costs 1: a keyword in a telling state, in another, and in a section."""
@@ -52,7 +61,7 @@ def _bits(*traits: str) -> int:
 
 
 EVERY_STATE = _bits(*STATES)
-_OF_WORDS = _bits(ANOTHER_PERSON, "unticked", "hypothetical", "negated")
+_OF_WORDS = _bits(ANOTHER_PERSON, GENERAL, "unticked", "hypothetical", "negated")
 _OF_NUMBERS = _OF_WORDS | _bits(*_KINDS_OF_NUMBER)
 
 
