@@ -20,7 +20,7 @@ FORMAT_1, FORMAT_2 = (Path(__file__).parent / release for release in ("0.1.0", "
 RESULTS = [json.loads(line) for line in (FORMAT_2 / "results.jsonl").read_text("utf-8").splitlines()]
 
 METS = "Goal is 9 METs. Today he achieved 7.5 METs."
-EVERY_KIND = "No fuma. He achieved 7 METs. BP 120/80. Continue aspirin 81 mg."
+EVERY_KIND = "No fuma. He achieved 7 METs. BP 120/80. Weight 70 kg. Continue aspirin 81 mg."
 SMOKING = {"Exfumador desde hace 5 años.": "exfumador", "No fuma.": "no fumador"}
 
 
