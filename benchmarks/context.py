@@ -10,10 +10,14 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from clinrex.reader.facts import CONTEXT_FLAGS
 from clinrex.reader.public import context, sections
+from clinrex.rules.never import NEVER_A_VALUE
 
 KIT_NAMES = {"negated": "negated", "hypothetical": "hypothetical", "past": "historical"}
-DROPPING_FLAGS = ("negated", "hypothetical", "other_person", "general", "unticked")
+DROPPING_FLAGS = [
+    CONTEXT_FLAGS[trait] for traits in NEVER_A_VALUE for trait in traits if trait in CONTEXT_FLAGS
+]
 
 
 def records(path: Path) -> list[dict]:

@@ -73,9 +73,8 @@ def context_of(layout: Layout, start: int, end: int) -> Context:
     target = target_at(sentence, start, end, has_digit_first)
     if target.first >= target.last:
         return Context(section=section)
-    spans = {flag: _mark_span(sentence, mark) for flag, mark in _flagging_marks(target).items() if mark}
-    if general := general_cue(layout, target):
-        spans["general"] = _mark_span(sentence, general)
+    marks = _flagging_marks(target) | {"general": general_cue(layout, target)}
+    spans = {flag: _mark_span(sentence, mark) for flag, mark in marks.items() if mark}
     heading = layout.heading_at(start)
     spans = {flag: span for flag, span in spans.items() if span[0] >= heading[0]}
     if not target.is_number:
